@@ -1,0 +1,47 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+SOURCE := agents capsule cli constraints memory schemas store web
+PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
+EDITABLE := $(PIP) install --config-settings editable_mode=strict --no-build-isolation
+
+# A strict editable install links each file, so it is made again when the list of files changes.
+FILES := $(shell find $(SOURCE) -type f -not -path '*/__pycache__/*' | sort | cksum | cut -d' ' -f1)
+LINKED := $(VENV)/linked-$(FILES)
+
+.PHONY: demo test lint format setup clean
+
+demo: $(LINKED)
+	$(BIN)/t2a demo
+
+test: setup
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: setup
+	$(BIN)/ruff check --fix --exit-zero --quiet .
+	$(BIN)/ruff format .
+
+setup: $(VENV)/dev $(LINKED)
+
+clean:
+	rm -rf $(VENV) build dist *.egg-info
+
+$(VENV)/ready:
+	$(PYTHON) -m venv $(VENV)
+	$(PIP) install 'setuptools>=77'
+	touch $@
+
+$(VENV)/dev: pyproject.toml | $(VENV)/ready
+	$(EDITABLE) -e '.[dev]'
+	touch $@
+
+$(LINKED): pyproject.toml | $(VENV)/ready
+	$(EDITABLE) -e .
+	rm -f $(VENV)/linked-*
+	touch $@

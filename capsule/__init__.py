@@ -1,0 +1,3 @@
+"""The T2A protocol and the one workflow."""
+
+__all__: list[str] = []

@@ -1,0 +1,23 @@
+"""What a check reports."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Violation(NamedTuple):
+    """One reason to refuse a proposal, worded so that its author can repair it."""
+
+    check: str
+    code: str
+    path: str
+    """A JSON Pointer into the proposal; empty for the whole of it."""
+    message: str
+
+    def to_json(self) -> dict[str, str]:
+        return self._asdict()
+
+
+def pointer(*parts: str | int) -> str:
+    """Build a JSON Pointer (RFC 6901)."""
+    return "".join("/" + str(part).replace("~", "~0").replace("/", "~1") for part in parts)

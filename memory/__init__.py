@@ -1,0 +1,3 @@
+"""Agent memory: handoffs, their checks and the projection."""
+
+__all__: list[str] = []

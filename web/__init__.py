@@ -1,0 +1,3 @@
+"""The local dashboard."""
+
+__all__: list[str] = []
