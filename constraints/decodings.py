@@ -1,0 +1,94 @@
+"""The other spellings under which a text may carry a secret.
+
+Each decoder first makes a cheap test and returns None when it has nothing to undo, because it runs on
+every text of every write.
+"""
+
+from __future__ import annotations
+
+import binascii
+import re
+import unicodedata
+from collections.abc import Iterator
+
+_MAX_LAYERS = 3
+_MIN_BASE64_RUN = 24
+_MIN_READABLE_RUN = 12
+
+_INVISIBLE = "\x00\xad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u206f\ufe00-\ufe0f\ufeff"
+# Full-width commas, colons and brackets are left out: they fill ordinary Chinese prose.
+_LOOKALIKE = "\uff0d-\uff19\uff1d\uff20-\uff5a\u2460-\u24ea\U0001d400-\U0001d7ff"
+_ESCAPE = r"\\(?:u00([0-9a-fA-F]{2})|x([0-9a-fA-F]{2})|u([2fF][0-9a-fA-F]{3})|([nrtbf/\"\\]))"
+
+
+def _mask(members: bytes) -> bytes:
+    return bytes(byte in members for byte in range(256))
+
+
+_BASE64 = _mask(b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/_-\r\n")
+_READABLE = _mask(bytes(range(32, 127)) + b"\t\r\n\x00")
+_STANDARD_ALPHABET = bytes.maketrans(b"-_", b"+/")
+
+
+def spellings(text: str, layers: int = _MAX_LAYERS) -> Iterator[str]:
+    """Yield the text, then its decoded forms, through a bounded number of nested encodings."""
+    yield text
+    if not layers:
+        return
+    plain = text
+    for undo in (_reveal, _unescape, _unquote):
+        plain = undo(plain)
+    if plain != text:
+        yield from spellings(plain, layers - 1)
+    elif decoded := _base64_contents(text):
+        yield from spellings(decoded, layers - 1)
+
+
+def _reveal(text: str) -> str:
+    text = text.replace("\x00", "")
+    if text.isascii() or not re.search(f"[{_INVISIBLE}{_LOOKALIKE}]", text):
+        return text
+    return unicodedata.normalize("NFKC", re.sub(f"[{_INVISIBLE}]+", "", text))
+
+
+def _unescape(text: str) -> str:
+    return re.sub(_ESCAPE, _escaped_character, text) if "\\" in text else text
+
+
+def _escaped_character(match: re.Match[str]) -> str:
+    if match[4]:
+        return "\n" if match[4].isalpha() else match[4]
+    return chr(int(match[1] or match[2] or match[3], 16))
+
+
+def _unquote(text: str) -> str:
+    if "%" not in text:
+        return text
+    return re.sub(r"%[0-9A-Fa-f]{2}(?:%[0-9A-Fa-f]{2})*", _quoted_characters, text)
+
+
+def _quoted_characters(match: re.Match[str]) -> str:
+    return bytes.fromhex(match[0].replace("%", "")).decode("utf-8", "replace")
+
+
+def _runs(data: bytes, members: bytes, shortest: int) -> Iterator[bytes]:
+    """Long runs of member bytes, found by substring search, which is far faster than a regex class."""
+    marks = data.translate(members) + b"\x00"
+    needle = b"\x01" * shortest
+    end = 0
+    while (start := marks.find(needle, end)) >= 0:
+        end = marks.index(b"\x00", start)
+        yield data[start:end]
+
+
+def _base64_contents(text: str) -> str:
+    runs = [
+        run.translate(_STANDARD_ALPHABET, b"\r\n")
+        for run in _runs(text.encode("ascii", "replace"), _BASE64, _MIN_BASE64_RUN)
+        if not (run.islower() or run.isupper())  # Hashes, ids and most paths have one case.
+    ]
+    readable: list[bytes] = []
+    for offset in range(4):  # The encoded part may begin anywhere in a run, as in a URL's path.
+        aligned = b"".join(run[offset:] + b"A" * (-len(run[offset:]) % 4) + b"////" for run in runs)
+        readable += _runs(binascii.a2b_base64(aligned), _READABLE, _MIN_READABLE_RUN)
+    return b"\n".join(readable).decode("ascii")
