@@ -1,0 +1,1 @@
+"""Keyword search over memories, with no model."""

@@ -1,0 +1,15 @@
+"""How alike two statements are, for spotting near-duplicates."""
+
+from t2a.memory.search.terms import content_terms
+
+
+def similarity(a: str, b: str) -> float:
+    """The share of content terms that two texts have in common (Dice), from 0 to 1.
+
+    Word order and negation are ignored, so a statement and its contradiction also score high:
+    both kinds of pair deserve a second look.
+    """
+    first, second = set(content_terms(a)), set(content_terms(b))
+    if not first or not second:
+        return float(a.split() == b.split())
+    return 2 * len(first & second) / (len(first) + len(second))

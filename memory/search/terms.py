@@ -1,0 +1,133 @@
+"""Turn text into search terms. Stored text and queries go through the same code.
+
+A term holds only letters, digits, marks, pictographs and `+#.`, so it is safe to quote in an FTS5 query.
+"""
+
+import re
+import unicodedata
+from functools import cache, lru_cache
+from itertools import pairwise
+
+from t2a.memory.search.english import FUNCTION_WORDS, stem
+
+# Function words are indexed behind this mark, so that "AND" can be found yet never collides with a stem.
+FUNCTION_MARK = "."
+_LONGEST_TERM = 64
+
+_COMPOUND = re.compile(r"[^\s'._+#-]+(?:['._-]+[^\s'._+#-]+)*(?:(?<=[A-Za-z])(?:\+\+|#(?!\w)))?")
+_JOINER = re.compile(r"[._-]+")
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z]{2})|(?<=[A-Za-z]{3})(?=[0-9]+$)")
+_CLITIC = re.compile(r"'(?:s|d|ll|m|re|ve)$", re.IGNORECASE)
+_ASCII_PUNCTUATION = str.maketrans(dict.fromkeys('!"$%&()*,/:;<=>?@[\\]^`{|}~\x7f', " ")) | dict.fromkeys(
+    range(32), " "
+)
+# Letters with no Unicode decomposition, and typographic forms of the joiners.
+_PLAIN = dict(zip("łøđðħıŁØĐÐĦ’ʼ‐", "loddhiLODDH''-", strict=True)) | {
+    "æ": "ae",
+    "Æ": "AE",
+    "œ": "oe",
+    "Œ": "OE",
+    "þ": "th",
+    "Þ": "TH",
+}
+# Accents, and Hebrew and Arabic vowel points. Other marks (kana voicing, Indic vowels) change the word.
+_OPTIONAL_MARKS = ((0x300, 0x36F), (0x591, 0x5C7), (0x64B, 0x65F), (0xFE00, 0xFE0F))
+# Scripts with no spaces between words, or, in Korean, none before particles.
+_UNSPACED = (
+    (0xE00, 0xEFF),
+    (0x1000, 0x109F),
+    (0x1780, 0x17FF),
+    (0x3005, 0x3007),
+    (0x3040, 0x30FF),
+    (0x3400, 0x9FFF),
+    (0xAC00, 0xD7A3),
+    (0xF900, 0xFAFF),
+    (0x20000, 0x3FFFF),
+)
+
+
+def terms(text: str) -> list[str]:
+    """Every term of `text` in order, repeats and function words included."""
+    found: list[str] = []
+    for chunk in text.split():
+        found += _cached_chunk_terms(chunk) if len(chunk) <= _LONGEST_TERM else _chunk_terms(chunk)
+    return found
+
+
+def content_terms(text: str) -> list[str]:
+    """The terms that carry meaning: function words count only when there is nothing else."""
+    found = terms(text)
+    return [term for term in found if term[0] != FUNCTION_MARK] or found
+
+
+def _chunk_terms(chunk: str) -> tuple[str, ...]:
+    if chunk.isascii():
+        return tuple(_spaced_terms(chunk))
+    decomposed = unicodedata.normalize("NFKD", chunk)
+    folded = unicodedata.normalize("NFC", "".join(map(_fold, decomposed)))
+    found: list[str] = []
+    start = 0
+    for end in range(1, len(folded) + 1):
+        if end == len(folded) or _is_unspaced(folded[end]) != _is_unspaced(folded[start]):
+            run = folded[start:end]
+            found += _characters_and_pairs(run) if _is_unspaced(run[0]) else _spaced_terms(run)
+            start = end
+    return tuple(found)
+
+
+_cached_chunk_terms = lru_cache(maxsize=1 << 16)(_chunk_terms)
+
+
+@cache
+def _fold(character: str) -> str:
+    if character.isascii():
+        return character
+    if character in _PLAIN:
+        return _PLAIN[character]
+    category = unicodedata.category(character)
+    if category == "Cf" or (category == "Mn" and _within(character, _OPTIONAL_MARKS)):
+        return ""
+    if category == "So":
+        return f" {character} "
+    return character if category[0] in "LMN" else " "
+
+
+@cache
+def _is_unspaced(character: str) -> bool:
+    return _within(character, _UNSPACED)
+
+
+def _within(character: str, ranges: tuple[tuple[int, int], ...]) -> bool:
+    return any(low <= ord(character) <= high for low, high in ranges)
+
+
+def _characters_and_pairs(run: str) -> list[str]:
+    return [*run, *map("".join, pairwise(run))]
+
+
+def _spaced_terms(text: str) -> list[str]:
+    """Give each compound both split and joined, so get_user_id, getUserId and "user id" meet."""
+    found: list[str] = []
+    for compound in _COMPOUND.findall(text.translate(_ASCII_PUNCTUATION)):
+        if "'" in compound:
+            compound = _without_apostrophes(compound)
+        parts = [part for piece in _JOINER.split(compound) for part in _HUMP.split(piece) if part]
+        found += map(_word_term, parts)
+        if len(parts) > 1:
+            # 3.11 must not become 311.
+            found.append(_word_term(("." if all(map(str.isdigit, parts)) else "").join(parts)))
+    return found
+
+
+def _without_apostrophes(compound: str) -> str:
+    compound = _CLITIC.sub("", compound)
+    # Don't is one word; l'école and O'Brien hold a word that is searched for alone.
+    return compound.replace("'", "" if compound.lower().endswith("n't") else "-")
+
+
+@lru_cache(maxsize=1 << 16)
+def _word_term(word: str) -> str:
+    word = word.casefold()[:_LONGEST_TERM]
+    if word in FUNCTION_WORDS:
+        return FUNCTION_MARK + word
+    return stem(word) if word.isascii() and word.isalpha() else word
