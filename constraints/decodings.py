@@ -1,6 +1,6 @@
 """The other spellings under which a text may carry a secret.
 
-Each decoder first makes a cheap test and returns None when it has nothing to undo, because it runs on
+Each decoder first makes a cheap test and returns at once when it has nothing to undo, because it runs on
 every text of every write.
 """
 
@@ -33,14 +33,12 @@ _STANDARD_ALPHABET = bytes.maketrans(b"-_", b"+/")
 def spellings(text: str, layers: int = _MAX_LAYERS) -> Iterator[str]:
     """Yield the text, then its decoded forms, through a bounded number of nested encodings."""
     yield text
-    if not layers:
-        return
-    plain = text
-    for undo in (_reveal, _unescape, _unquote):
-        plain = undo(plain)
-    if plain != text:
-        yield from spellings(plain, layers - 1)
-    elif decoded := _base64_contents(text):
+    for _ in range(layers):
+        plain = _unquote(_unescape(_reveal(text)))
+        if plain == text:
+            break
+        yield (text := plain)
+    if layers and (decoded := _base64_contents(text)):
         yield from spellings(decoded, layers - 1)
 
 

@@ -52,7 +52,8 @@ _TOKENS = (
 # Prose that names the armour line passes: a key has a body after it, or at least a line of its own.
 _PRIVATE_KEY = (
     r"PRIVATE KEY(?: BLOCK)? ?-{4,5}"
-    r"(?:\s{0,40}+(?:[A-Za-z0-9+/=]{16}|(?:Proc-Type|Version|Comment):)|[ \r]{0,4}\n\s{0,40}+[A-Za-z0-9+/]{4}|\s{0,4}\Z)"
+    r"(?:\s{0,40}+(?:[A-Za-z0-9+/=]{16}|(?:Proc-Type|Version|Comment):)"
+    r"|[ \r]{0,4}\n\s{0,40}+[A-Za-z0-9+/]{4}|\s{0,4}\Z)"
 )
 _URL_PASSWORD = r"://([^\s/:@\"'<>]{0,128}+):([^\s/@\"]{1,256}+)@[\w\[]"
 _AUTHORIZATION = r"[ \t]{1,8}([\w.~+/-]{16,512}+)"
@@ -71,20 +72,12 @@ _PUBLIC_QUALIFIERS = ("public", "pub", "publishable", "page", "next", "continuat
 _PLACEHOLDER = (
     r"(?i)^[$%<{\[*]|\$\{|\{\{|\.\.\.|\*\*\*|xxxx|example|placeholder|redacted|change[_-]?me|your[_-]|dummy"
 )
-_PLACEHOLDER_PASSWORDS = frozenset(
-    (
-        "pass",
-        "password",
-        "passwd",
-        "pwd",
-        "pw",
-        "secret",
-        "token",
-        "mypassword",
-        "x-oauth-basic",
-        "xxx",
-        "密码",
-    )
+_PLACEHOLDER_TOKEN = r"(?i)x{8}|example|placeholder|redacted|your[_-]"
+_PLACEHOLDER_PASSWORD = (
+    r"(?i:(?:my|db)?_?pass(?:word|wd)?|pwd?|secret|token|x-oauth-basic|xxx)|密码|[A-Z]+(?:_[A-Z]+)+"
+)
+_REFERENCE = (
+    r"^[/~.]|://|^\w+(?:[._/-][A-Za-z]\w*)+$|^[\d.:/-]+$|(?i:argon2|1password|bcrypt|sha-?\d|pbkdf|base64)"
 )
 
 
@@ -113,17 +106,13 @@ def _has_token(text: str, prefix: str, rest: str) -> bool:
     # A short prefix also ends ordinary words ("task-"), so it must start one.
     boundary = f"(?<![A-Za-z0-9]{literal})" if len(prefix) < 4 and prefix != "gh" else ""
     matches = re.finditer(f"{literal}{boundary}({rest})", text, re.ASCII)
-    return any(
-        not re.search(r"(?i)x{8}|example|placeholder|redacted|your[_-]", match[1]) for match in matches
-    )
+    return any(not re.search(_PLACEHOLDER_TOKEN, match[1]) for match in matches)
 
 
 def _is_url_password(user: str, password: str) -> bool:
     if password == user or re.search(_PLACEHOLDER, password):  # postgres:postgres is a published default.
         return False
-    return password.lower() not in _PLACEHOLDER_PASSWORDS and not re.fullmatch(
-        r"[A-Z]+(?:_[A-Z]+)+", password
-    )
+    return not re.fullmatch(_PLACEHOLDER_PASSWORD, password)
 
 
 def _labelled_secrets(text: str) -> Iterator[str]:
@@ -177,10 +166,7 @@ def _class(character: str) -> int:
 def _looks_like_password(value: str) -> bool:
     if _looks_random(value):
         return True
-    if re.search(
-        r"^[/~.]|://|^\w+(?:[._/-][A-Za-z]\w*)+$|^[\d.:/-]+$|(?i:argon2|1password|bcrypt|sha-?\d|pbkdf|base64)",
-        value,
-    ):
+    if re.search(_REFERENCE, value):
         return False  # A path, an attribute, a variable, a date or the name of a tool.
     classes = sum(bool(re.search(pattern, value)) for pattern in ("[a-z]", "[A-Z]", r"\d", "[!#$%&*+?@^]"))
     return classes >= 3 and bool(re.search(r"\d", value))

@@ -1,0 +1,50 @@
+"""Fold text so that spellings which read alike compare alike."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+
+HAN = "\u3400-\u9fff"
+
+_INVISIBLE = re.compile("[\x00\xad\u034f\u200b-\u200f\u202a-\u202e\u2060-\u206f\ufe00-\ufe0f\ufeff]")
+_TYPOGRAPHY = str.maketrans("‘’“”‐‑−", "''\"\"---")
+_CYRILLIC_AND_GREEK = str.maketrans("аеорсхуіѕԁοαι", "aeopcxyisdoai")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_WORD = re.compile(rf"[{HAN}]+|[^\W_{HAN}]+")
+# Normalising sorts each run of combining marks in quadratic time, so it is given bounded pieces.
+_PIECE = 2048
+
+
+def plain(text: str) -> str:
+    """Fold width, typographic quotes and invisible characters, keeping case."""
+    if text.isascii():
+        return text.replace("\x00", "")
+    text = _INVISIBLE.sub("", text)
+    pieces = (unicodedata.normalize("NFKC", text[at : at + _PIECE]) for at in range(0, len(text), _PIECE))
+    return "".join(pieces).translate(_TYPOGRAPHY)
+
+
+def fold(text: str) -> str:
+    """Fold case, width, spacing and look-alike letters."""
+    return " ".join(plain(text).casefold().translate(_CYRILLIC_AND_GREEK).split())
+
+
+def words(text: str) -> list[str]:
+    """The folded words of prose or of an identifier in any style. A run of Chinese is one word."""
+    return _WORD.findall(fold(_CAMEL_HUMP.sub(" ", plain(text))))
+
+
+def squash(text: str) -> str:
+    """Only the folded letters and digits, so `Raw-Text`, `raw_text` and `rawText` are equal."""
+    return "".join(words(text))
+
+
+def word_set(listing: str) -> frozenset[str]:
+    """A vocabulary written as words separated by white space."""
+    return frozenset(listing.split())
+
+
+def quote(text: str, limit: int = 80) -> str:
+    """A short, single-line excerpt for a message."""
+    return repr(text if len(text) <= limit else text[: limit - 1] + "…")
