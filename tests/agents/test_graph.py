@@ -1,0 +1,44 @@
+import pytest
+
+from t2a.agents.graph import GraphError, Node, parse_graph
+
+
+def node(name, **fields):
+    return {"id": name, "request": "Fix the rounding", "scopes": ["src/"], **fields}
+
+
+def test_a_graph_is_an_object_or_a_bare_list_of_nodes():
+    nodes = [node("a", specialist=None), node("b", anchors=["x"], specialist="local", depends_on=["a", "a"])]
+    expected = (
+        Node("a", "Fix the rounding", ("src/",)),
+        Node("b", "Fix the rounding", ("src/",), ("x",), "local", ("a",)),
+    )
+    assert parse_graph({"nodes": nodes}).nodes == parse_graph(nodes).nodes == expected
+
+
+@pytest.mark.parametrize(
+    ("nodes", "message"),
+    [
+        ([], "one node or more"),
+        ({"a": {}}, "one node or more"),
+        (["a"], "/nodes/0: a node must be an object"),
+        ([node("a"), node("a")], "2 nodes have the id 'a'"),
+        ([node("lint"), node("b", depends_on=["lnit"])], "'lnit', which is no node. Did you mean 'lint'"),
+        ([node("a", depends_on=["a"])], "cycle: a -> a"),
+        ([node(a, depends_on=[b]) for a, b in ("ab", "bc", "ca")], "cycle: a -> b -> c -> a"),
+        ([node("a", dependsOn=[])], "/nodes/0/dependsOn: unknown field. Did you mean 'depends_on'"),
+        ([node("a", scopes="src/")], "/nodes/0/scopes: must be a list"),
+        ([node("a", scopes=[])], "/nodes/0/scopes: is missing"),
+        ([node(7)], "/nodes/0/id: must be a string"),
+        ([node("a\x1b[2J")], "printable"),
+    ],
+)
+def test_a_graph_that_cannot_run_is_refused_with_the_place_and_the_cause(nodes, message):
+    with pytest.raises(GraphError, match=message):
+        parse_graph({"nodes": nodes})
+
+
+def test_all_problems_are_reported_at_once():
+    with pytest.raises(GraphError) as raised:
+        parse_graph([{"id": "a"}, node("b", request=" ")])
+    assert [p.partition(":")[0] for p in raised.value.problems] == ["/0/request", "/0/scopes", "/1/request"]
