@@ -1,53 +1,96 @@
 """The search index: FTS5 tables in a connection whose transactions belong to the caller."""
 
 import sqlite3
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from t2a.memory.search.terms import content_terms, terms
+from t2a.memory.search.candidates import Candidates, Keep
+from t2a.memory.search.query import telling_terms
+from t2a.memory.search.scoring import NEIGHBOURS, Scorer, Weights, with_context
+from t2a.memory.search.terms import terms
 
 # Raise this whenever the tables or the terms of any text change.
-INDEX_VERSION = 1
+INDEX_VERSION = 2
 
 SCHEMA = (
     "CREATE TABLE search_texts (id INTEGER PRIMARY KEY, statement TEXT NOT NULL, labels TEXT NOT NULL)",
     """CREATE VIRTUAL TABLE search_postings
        USING fts5(terms, content='', detail=none, columnsize=0, tokenize="ascii tokenchars '+#.'")""",
     "CREATE VIRTUAL TABLE search_vocabulary USING fts5vocab(search_postings, row)",
+    "CREATE TABLE search_totals AS SELECT 0 AS memories, 0 AS length",
 )
+
+_POOL_SIZE = 40
+_HITS_WITH_CONTEXT = 5
+_FITTED = Weights()
 
 
 def put(db: sqlite3.Connection, rowid: int, statement: str, topic: str, keywords: Sequence[str]) -> None:
-    """Index a memory under a rowid that is not in use."""
-    body = f" {' '.join(terms(statement))} "
-    labels = f" {' '.join(terms(' '.join((topic, *keywords))))} "
+    """Index a memory under a rowid that is not in use.
+
+    Number memories consecutively as they are stored: ranking takes close rowids as related, and of two equal
+    matches puts the higher rowid first.
+    """
+    words = terms(statement)
+    body, labels = _spelled(words), _spelled(terms(" ".join((topic, *keywords))))
     db.execute("INSERT INTO search_texts VALUES (?, ?, ?)", (rowid, body, labels))
     db.execute("INSERT INTO search_postings (rowid, terms) VALUES (?, ?)", (rowid, body + labels))
+    _count(db, 1, len(words))
 
 
 def remove(db: sqlite3.Connection, rowid: int) -> None:
-    """Drop a memory from the index, if it is there."""
-    row = db.execute("SELECT statement || labels FROM search_texts WHERE id = ?", (rowid,)).fetchone()
+    """Drop a memory from the index, if it is there. Its terms linger in the file until that is rebuilt."""
+    row = db.execute("SELECT statement, labels FROM search_texts WHERE id = ?", (rowid,)).fetchone()
     if row is None:
         return
+    body, labels = row
     db.execute(
-        "INSERT INTO search_postings (search_postings, rowid, terms) VALUES ('delete', ?, ?)", (rowid, row[0])
+        "INSERT INTO search_postings (search_postings, rowid, terms) VALUES ('delete', ?, ?)",
+        (rowid, body + labels),
     )
     db.execute("DELETE FROM search_texts WHERE id = ?", (rowid,))
+    _count(db, -1, -len(body.split()))
 
 
 def ranked(
-    db: sqlite3.Connection, query: str, *, keep: Callable[[list[int]], Container[int]], limit: int
+    db: sqlite3.Connection, query: str, *, keep: Keep, limit: int, weights: Weights = _FITTED
 ) -> list[int]:
-    """The rowids of up to `limit` matches that `keep` lets through, best first."""
-    wanted = list(dict.fromkeys(content_terms(query)))[:64]
-    found: list[int] = []
+    """The rowids of up to `limit` matches, best first. Any string is a valid query.
+
+    `keep` is given batches of matching rowids, and returns those that may be shown.
+    """
+    memories, length = db.execute("SELECT memories, length FROM search_totals").fetchone()
+    words = terms(query)
+    wanted = telling_terms(db, words, memories) if memories and limit > 0 else []
     if not wanted:
-        return found
-    rows = db.execute(
-        "SELECT rowid FROM search_postings WHERE search_postings MATCH ? ORDER BY rank",
-        (" OR ".join(f'"{term}"' for term in wanted),),
+        return []
+    scorer = Scorer(wanted, _spelled(words), max(1, length / memories), weights)
+    candidates = Candidates(db, keep, max(_POOL_SIZE, limit))
+    scores = _scores(db, scorer, candidates.pool(wanted))
+    beside = {hit + offset for hit in _best_first(scores)[:_HITS_WITH_CONTEXT] for offset in NEIGHBOURS}
+    neighbours = _scores(db, scorer, beside - scores.keys())
+    scores.update((rowid, neighbours[rowid]) for rowid in candidates.eligible(neighbours))
+    return _best_first(with_context(scores, weights))[:limit]
+
+
+def _spelled(words: list[str]) -> str:
+    # The outer spaces let a substring test find whole terms.
+    return f" {' '.join(words)} "
+
+
+def _count(db: sqlite3.Connection, memories: int, length: int) -> None:
+    db.execute(
+        "UPDATE search_totals SET memories = memories + ?, length = length + ? WHERE rowid = 1",
+        (memories, length),
     )
-    while len(found) < limit and (batch := [row[0] for row in rows.fetchmany(64)]):
-        kept = keep(batch)
-        found += [rowid for rowid in batch if rowid in kept]
-    return found[:limit]
+
+
+def _scores(db: sqlite3.Connection, scorer: Scorer, rowids: Iterable[int]) -> dict[int, float]:
+    rows = db.execute(
+        "SELECT id, statement, labels FROM search_texts WHERE id IN (SELECT value FROM json_each(?))",
+        (str(list(rowids)),),
+    )
+    return {rowid: score for rowid, statement, labels in rows if (score := scorer.score(statement, labels))}
+
+
+def _best_first(scores: Mapping[int, float]) -> list[int]:
+    return sorted(sorted(scores, reverse=True), key=scores.__getitem__, reverse=True)

@@ -1,6 +1,6 @@
 """How alike two statements are, for spotting near-duplicates."""
 
-from t2a.memory.search.terms import content_terms
+from t2a.memory.search.terms import content_terms, terms
 
 
 def similarity(a: str, b: str) -> float:
@@ -9,7 +9,7 @@ def similarity(a: str, b: str) -> float:
     Word order and negation are ignored, so a statement and its contradiction also score high:
     both kinds of pair deserve a second look.
     """
-    first, second = set(content_terms(a)), set(content_terms(b))
+    first, second = set(content_terms(terms(a))), set(content_terms(terms(b)))
     if not first or not second:
         return float(a.split() == b.split())
     return 2 * len(first & second) / (len(first) + len(second))

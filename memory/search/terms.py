@@ -54,9 +54,8 @@ def terms(text: str) -> list[str]:
     return found
 
 
-def content_terms(text: str) -> list[str]:
+def content_terms(found: list[str]) -> list[str]:
     """The terms that carry meaning: function words count only when there is nothing else."""
-    found = terms(text)
     return [term for term in found if term[0] != FUNCTION_MARK] or found
 
 
