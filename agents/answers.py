@@ -55,7 +55,7 @@ def extract_answer(output: str, expected_keys: Collection[str] = ()) -> str:
     if not candidates:
         raise NoAnswer("printed no JSON. The answer must be one JSON value.", output.strip())
     # Among equals the last wins, as agents correct themselves.
-    best = max(reversed(candidates), key=lambda candidate: _rank(candidate, expected_keys))
+    best = max(candidates[::-1], key=lambda candidate: _rank(candidate, expected_keys))
     if best.problem:
         raise NoAnswer(f"printed broken JSON: {best.problem}.", best.text)
     return best.text
@@ -63,12 +63,8 @@ def extract_answer(output: str, expected_keys: Collection[str] = ()) -> str:
 
 def _rank(candidate: _Candidate, expected_keys: Collection[str]) -> tuple[int, ...]:
     # A broken answer must outrank a well-formed example beside it, or the example would be submitted.
-    if candidate.problem:
-        keys = sum(f'"{key}"' in candidate.text for key in expected_keys)
-    else:
-        keys = (
-            sum(key in candidate.value for key in expected_keys) if isinstance(candidate.value, dict) else 0
-        )
+    fields = candidate.value if isinstance(candidate.value, dict) else {}
+    keys = sum(f'"{key}"' in candidate.text if candidate.problem else key in fields for key in expected_keys)
     has_object = "{" in candidate.text
     inline_size = 0 if candidate.starts_line else len(candidate.text)
     return keys, has_object, candidate.fenced, candidate.starts_line, inline_size

@@ -92,7 +92,8 @@ def _wiring_problems(nodes: Sequence[Node]) -> Iterator[str]:
     for node in nodes:
         for name in node.depends_on:
             if name not in counts:
-                yield f"Node {node.id!r} depends on {name!r}, which is no node. {_suggest(name, list(counts))}"
+                remedy = _suggest(name, list(counts))
+                yield f"Node {node.id!r} depends on {name!r}, which is no node. {remedy}"
     try:
         graphlib.TopologicalSorter({node.id: node.depends_on for node in nodes}).prepare()
     except graphlib.CycleError as error:

@@ -7,8 +7,8 @@ import subprocess
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
+from typing import Any
 
 
 @contextmanager
@@ -16,8 +16,11 @@ def process_tree(
     argv: Sequence[str], *, cwd: Path | None = None, env: Mapping[str, str] | None = None
 ) -> Iterator[subprocess.Popen[bytes]]:
     """Run `argv` with three unbuffered pipes. Leaving the block ends whatever is left of it."""
-    pipe = subprocess.PIPE
-    start = partial(subprocess.Popen, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0, cwd=cwd, env=env)
+    pipes: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+
+    def start(command: Sequence[str], **options: Any) -> subprocess.Popen[bytes]:
+        return subprocess.Popen(command, bufsize=0, cwd=cwd, env=env, **pipes, **options)
+
     if sys.platform == "win32":
         process = start(argv, creationflags=subprocess.CREATE_NEW_PROCESS_GROUP)
         try:
