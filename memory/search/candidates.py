@@ -4,19 +4,21 @@ FTS5's own ranking scores every match, which is slow for common terms. Here only
 matches read. Common terms are intersected inside FTS5, which stops after the newest few.
 """
 
+import json
 import sqlite3
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from contextlib import closing
-from itertools import islice
+from itertools import chain, islice
 
 from t2a.memory.search.query import Term
 
 Keep = Callable[[list[int]], Container[int]]
 
-_POSTINGS_BUDGET = 1000
+_POSTINGS_BUDGET = 600
 _MOST_INTERSECTED = 8
 # Callers bind a batch as SQL variables, of which SQLite once allowed 999.
 _LARGEST_BATCH = 900
+_ALL_MATCHES = "SELECT json_group_array(rowid) FROM search_postings WHERE search_postings MATCH ?"
 _NEWEST_FIRST = "SELECT rowid FROM search_postings WHERE search_postings MATCH ? ORDER BY rowid DESC"
 
 
@@ -31,28 +33,33 @@ class Candidates:
 
     def pool(self, terms: Sequence[Term]) -> set[int]:
         """At least `size` promising matches, or all that there are."""
-        weights: dict[int, float] = {}
-        common = []
-        budget = _POSTINGS_BUDGET
-        for term in terms:
-            if term.matches > budget:
-                common.append(term)
-                continue
-            budget -= term.matches
-            for (rowid,) in self._db.execute(_NEWEST_FIRST, (term.expression,)).fetchall():
-                weights[rowid] = weights.get(rowid, 0.0) + term.weight
+        rare, common = _split_by_budget(terms)
+        weights = self._summed_weights(rare, common)
         newest_first = sorted(weights, reverse=True)
         pool = set(self.eligible(sorted(newest_first, key=weights.__getitem__, reverse=True)))
-        if not common:
-            return pool
-        if len(pool) == self._size:
-            # Some rare matches were cut without a look at which common terms they hold.
-            pool.update(self._holding_most(terms))
-        pool.update(self._holding_most(common))
+        weakest = min(map(weights.__getitem__, pool)) if len(pool) == self._size else 0.0
+        if sum(term.weight for term in common) > weakest:
+            pool.update(self._holding_most(common))
         for term in common:
             if len(pool) < self._size:
                 pool.update(self._newest(term.expression))
         return pool
+
+    def _summed_weights(self, rare: list[Term], common: list[Term]) -> dict[int, float]:
+        """For each memory that holds a rare term, the weight of all the terms it holds."""
+        weights: dict[int, float] = {}
+        any_rare = " OR ".join(term.expression for term in rare)
+        searches = [(term.expression, term.weight) for term in rare]
+        if rare:
+            searches += [
+                (f"{term.expression} AND ({any_rare})", term.weight) for term in common[:_MOST_INTERSECTED]
+            ]
+        for expression, weight in searches:
+            rowids = json.loads(self._db.execute(_ALL_MATCHES, (expression,)).fetchone()[0])
+            summed = {rowid: weights[rowid] + weight for rowid in weights.keys() & rowids}
+            weights |= dict.fromkeys(rowids, weight)
+            weights |= summed
+        return weights
 
     def eligible(self, rowids: Iterable[int]) -> list[int]:
         """The first `size` of `rowids` that the caller keeps."""
@@ -70,17 +77,29 @@ class Candidates:
     def _holding_most(self, terms: Sequence[Term]) -> list[int]:
         """Require one term after another, passing over any that leaves nothing, until few matches remain."""
         required: list[str] = []
-        wider: list[int] = []
         narrowest: list[int] = []
         for term in terms[:_MOST_INTERSECTED]:
             if found := self._newest(" AND ".join([*required, term.expression])):
                 required.append(term.expression)
-                wider, narrowest = narrowest, found
+                narrowest = found
                 if len(found) < self._size:
-                    return narrowest + wider
+                    break
         return narrowest
 
     def _newest(self, expression: str) -> list[int]:
         with closing(self._db.execute(_NEWEST_FIRST, (expression,))) as rows:
-            rowids: Iterator[int] = (row[0] for row in rows)
-            return self.eligible(rowids)
+            return self.eligible(chain.from_iterable(rows))
+
+
+def _split_by_budget(terms: Sequence[Term]) -> tuple[list[Term], list[Term]]:
+    """The terms whose matches can all be read, and the rest."""
+    rare: list[Term] = []
+    common: list[Term] = []
+    budget = _POSTINGS_BUDGET
+    for term in terms:
+        if term.matches <= budget:
+            budget -= term.matches
+            rare.append(term)
+        else:
+            common.append(term)
+    return rare, common

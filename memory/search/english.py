@@ -33,9 +33,11 @@ stand:stood steal:stole,stolen stick:stuck swim:swam,swum take:took,taken teach:
 think:thought throw:threw,thrown tooth:teeth understand:understood vertex:vertices wake:woke,woken
 wear:wore,worn wife:wives win:won woman:women write:wrote,written
 """
+# The stripper leaves three-letter words alone, for the sake of DNS, AWS and iOS.
+_SHORT_PLURALS = "db:dbs id:ids ip:ips pr:prs ui:uis vm:vms"
 _BASE_FORMS = {
     form: base
-    for base, _, forms in (group.partition(":") for group in _IRREGULAR_FORMS.split())
+    for base, _, forms in (group.partition(":") for group in (_IRREGULAR_FORMS + _SHORT_PLURALS).split())
     for form in forms.split(",")
 }
 

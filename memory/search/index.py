@@ -6,13 +6,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from t2a.memory.search.candidates import Candidates, Keep
 from t2a.memory.search.query import telling_terms
 from t2a.memory.search.scoring import NEIGHBOURS, Scorer, Weights, with_context
-from t2a.memory.search.terms import terms
+from t2a.memory.search.terms import FUNCTION_MARK, terms
 
 # Raise this whenever the tables or the terms of any text change.
-INDEX_VERSION = 2
+INDEX_VERSION = 3
 
 SCHEMA = (
-    "CREATE TABLE search_texts (id INTEGER PRIMARY KEY, statement TEXT NOT NULL, labels TEXT NOT NULL)",
+    """CREATE TABLE search_texts
+       (id INTEGER PRIMARY KEY, statement TEXT, labels TEXT, subject TEXT, length INTEGER)""",
     """CREATE VIRTUAL TABLE search_postings
        USING fts5(terms, content='', detail=none, columnsize=0, tokenize="ascii tokenchars '+#.'")""",
     "CREATE VIRTUAL TABLE search_vocabulary USING fts5vocab(search_postings, row)",
@@ -20,7 +21,7 @@ SCHEMA = (
 )
 
 _POOL_SIZE = 40
-_HITS_WITH_CONTEXT = 5
+_HITS_WITH_CONTEXT = 8
 _FITTED = Weights()
 
 
@@ -32,7 +33,9 @@ def put(db: sqlite3.Connection, rowid: int, statement: str, topic: str, keywords
     """
     words = terms(statement)
     body, labels = _spelled(words), _spelled(terms(" ".join((topic, *keywords))))
-    db.execute("INSERT INTO search_texts VALUES (?, ?, ?)", (rowid, body, labels))
+    # A statement usually opens with what it is about.
+    subject = next((word for word in words if word[0] != FUNCTION_MARK), "")
+    db.execute("INSERT INTO search_texts VALUES (?, ?, ?, ?, ?)", (rowid, body, labels, subject, len(words)))
     db.execute("INSERT INTO search_postings (rowid, terms) VALUES (?, ?)", (rowid, body + labels))
     _count(db, 1, len(words))
 
@@ -66,10 +69,11 @@ def ranked(
     scorer = Scorer(wanted, _spelled(words), max(1, length / memories), weights)
     candidates = Candidates(db, keep, max(_POOL_SIZE, limit))
     scores = _scores(db, scorer, candidates.pool(wanted))
-    beside = {hit + offset for hit in _best_first(scores)[:_HITS_WITH_CONTEXT] for offset in NEIGHBOURS}
+    best = _best_first(scores)[:_HITS_WITH_CONTEXT]
+    beside = {hit + offset for hit in best for offset in NEIGHBOURS}
     neighbours = _scores(db, scorer, beside - scores.keys())
     scores.update((rowid, neighbours[rowid]) for rowid in candidates.eligible(neighbours))
-    return _best_first(with_context(scores, weights))[:limit]
+    return _best_first(with_context(scores, best, weights))[:limit]
 
 
 def _spelled(words: list[str]) -> str:
@@ -86,10 +90,10 @@ def _count(db: sqlite3.Connection, memories: int, length: int) -> None:
 
 def _scores(db: sqlite3.Connection, scorer: Scorer, rowids: Iterable[int]) -> dict[int, float]:
     rows = db.execute(
-        "SELECT id, statement, labels FROM search_texts WHERE id IN (SELECT value FROM json_each(?))",
+        "SELECT * FROM search_texts WHERE id IN (SELECT value FROM json_each(?))",
         (str(list(rowids)),),
     )
-    return {rowid: score for rowid, statement, labels in rows if (score := scorer.score(statement, labels))}
+    return {row[0]: score for row in rows if (score := scorer.score(*row[1:]))}
 
 
 def _best_first(scores: Mapping[int, float]) -> list[int]:

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from t2a.memory.search.query import Term
-from t2a.memory.search.terms import FUNCTION_MARK
 
 # BM25's k1, and its b lowered because a longer statement usually says more rather than repeats itself.
 _SATURATION = 1.2
@@ -24,54 +23,45 @@ class Weights(NamedTuple):
 
 
 class Scorer:
-    """Scores the stored terms of memories against one query."""
+    """Scores memories against one query. Terms are found as substrings, which is faster than splitting."""
 
     def __init__(self, terms: Sequence[Term], phrase: str, mean_length: float, weights: Weights) -> None:
         self._phrase = phrase
-        self._mean_length = mean_length
-        self._weights = weights
-        self._term_count = len(terms)
-        self._forms: dict[str, list[tuple[str, float]]] = {}
-        for term in terms:
-            for form in term.forms:
-                weight = term.weight if form == term.text else term.weight * _RELATED_FORM
-                self._forms.setdefault(form, []).append((term.text, weight))
-        self._wanted = frozenset(self._forms)
+        self._dilution_per_term = _LENGTH_PENALTY / mean_length
+        self._subject_bonus = 1 + weights.subject
+        self._coverage_bonus = [(held / len(terms)) ** weights.coverage for held in range(len(terms) + 1)]
+        self._subjects = {form for term in terms for form in term.forms}
+        # A term's own form sorts first, so it is tried before its completions.
+        self._terms = [
+            [(f" {form} ", term.weight * (1 if form == term.text else _RELATED_FORM)) for form in term.forms]
+            for term in terms
+        ]
 
-    def score(self, statement: str, labels: str) -> float:
+    def score(self, statement: str, labels: str, subject: str, length: int) -> float:
         """Zero when no term matches."""
-        words, label_words = statement.split(), labels.split()
-        dilution = 1 - _LENGTH_PENALTY + _LENGTH_PENALTY * len(words) / self._mean_length
-        best: dict[str, float] = {}
-        # Sorted, because the order of a float sum must not depend on the process's hash seed.
-        for form in sorted(self._wanted.intersection(words + label_words)):
-            frequency = words.count(form) / dilution + (form in label_words)
-            strength = frequency / (frequency + _SATURATION)
-            for text, weight in self._forms[form]:
-                if strength * weight > best.get(text, 0.0):
-                    best[text] = strength * weight
-        score: float = sum(best.values()) * (len(best) / self._term_count) ** self._weights.coverage
-        if _subject(words) in self._wanted:
-            score *= 1 + self._weights.subject
+        dilution = 1 - _LENGTH_PENALTY + length * self._dilution_per_term
+        score, held = 0.0, 0
+        for forms in self._terms:
+            for form, weight in forms:
+                if frequency := statement.count(form) / dilution + (form in labels):
+                    score += weight * frequency / (frequency + _SATURATION)
+                    held += 1
+                    break
+        score *= self._coverage_bonus[held]
+        if subject in self._subjects:
+            score *= self._subject_bonus
         return score * _WHOLE_PHRASE if self._phrase in statement else score
 
 
-def _subject(words: list[str]) -> str:
-    """A statement usually opens with what it is about."""
-    for word in words:
-        if word[0] != FUNCTION_MARK:
-            return word
-    return ""
-
-
-def with_context(scores: Mapping[int, float], weights: Weights) -> dict[int, float]:
-    """Move each score part of the way towards a better one that was stored beside it.
+def with_context(scores: Mapping[int, float], best: Sequence[int], weights: Weights) -> dict[int, float]:
+    """Move each score part of the way towards that of a `best` match stored beside it.
 
     Facts from one conversation or one section of a file are stored together, and often only one of them names
     the theme. A lifted match never passes the one that lifted it, so the best match stays first.
     """
     lifted = dict(scores)
-    for rowid, score in scores.items():
+    for rowid in best:
+        score = scores[rowid]
         for offset, closeness in NEIGHBOURS.items():
             own = scores.get(rowid + offset, score)
             if own < score:

@@ -13,6 +13,7 @@ from t2a.memory.search.english import FUNCTION_WORDS, stem
 # Function words are indexed behind this mark, so that "AND" can be found yet never collides with a stem.
 FUNCTION_MARK = "."
 _LONGEST_TERM = 64
+_SLICE = 1024
 
 _COMPOUND = re.compile(r"[^\s'._+#-]+(?:['._-]+[^\s'._+#-]+)*(?:(?<=[A-Za-z])(?:\+\+|#(?!\w)))?")
 _JOINER = re.compile(r"[._-]+")
@@ -62,8 +63,8 @@ def content_terms(found: list[str]) -> list[str]:
 def _chunk_terms(chunk: str) -> tuple[str, ...]:
     if chunk.isascii():
         return tuple(_spaced_terms(chunk))
-    decomposed = unicodedata.normalize("NFKD", chunk)
-    folded = unicodedata.normalize("NFC", "".join(map(_fold, decomposed)))
+    # In slices, because normalising a long run of combining marks takes quadratic time.
+    folded = "".join(_normalised(chunk[at : at + _SLICE]) for at in range(0, len(chunk), _SLICE))
     found: list[str] = []
     start = 0
     for end in range(1, len(folded) + 1):
@@ -75,6 +76,10 @@ def _chunk_terms(chunk: str) -> tuple[str, ...]:
 
 
 _cached_chunk_terms = lru_cache(maxsize=1 << 16)(_chunk_terms)
+
+
+def _normalised(text: str) -> str:
+    return unicodedata.normalize("NFC", "".join(map(_fold, unicodedata.normalize("NFKD", text))))
 
 
 @cache
