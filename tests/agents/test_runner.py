@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from support.chat_server import llm_agent
+from t2a.agents.prompting import render_prompt
 from t2a.agents.runner import run_agent
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
@@ -156,3 +158,16 @@ def test_killing_t2a_outright_ends_every_descendant():
         assert len(survivors()) == 3
         t2a.kill()
     eventually(lambda: not survivors())
+
+
+def test_the_real_llm_program_answers_a_rendered_capsule(tmp_path):
+    prompt, received = render_prompt("Name the currency.", {"input.json": '{"sign": "円"}'}, "{}"), []
+
+    def reply(text):
+        received.append(text.strip())
+        return 'Of course!\n```json\n{"currency": "日元"}\n```\nAnything else?'
+
+    with llm_agent(tmp_path, reply) as (argv, env):
+        outcome = run_agent(argv, prompt, env=env)
+    assert (outcome.message, outcome.answer) == ("", '{"currency": "日元"}')
+    assert received == [prompt.strip()]
