@@ -1,0 +1,112 @@
+"""The files of a workspace that a set of scopes covers, judged by where each path really leads."""
+
+from __future__ import annotations
+
+import os
+import re
+import stat
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from t2a.constraints.scopes import in_scope, relative_path
+
+MAX_FILE_BYTES = 2 * 1024 * 1024
+# These hold credentials, and the requests as typed, which no specialist may see under any scope.
+_PRIVATE_FOLDERS = frozenset({".git", ".hg", ".svn", ".t2a", "ledger.git"})
+# These are left out of listings unless a scope or pattern leads into them.
+_GENERATED_FOLDERS = frozenset(
+    {"node_modules", "__pycache__", ".venv", "venv", ".tox", ".mypy_cache", ".pytest_cache", ".ruff_cache"}
+)
+
+
+class Refused(Exception):
+    """A path that may not or cannot be read; the message says why."""
+
+
+class ScopedWorkspace:
+    def __init__(self, root: Path | str, scopes: Sequence[str], max_file_bytes: int = MAX_FILE_BYTES) -> None:
+        self.root = Path(os.path.realpath(root))
+        self.scopes = tuple(scopes)
+        self._max_file_bytes = max_file_bytes
+
+    def read(self, path: str) -> bytes:
+        """The bytes of a regular file that is in scope both by its name and after following symlinks."""
+        real = self._resolve(path)
+        try:
+            # Checked before opening, since opening a named pipe would block.
+            if not stat.S_ISREG(real.stat().st_mode):
+                raise Refused(f"{path} is not a regular file. Use glob to list a folder.")
+            with real.open("rb") as file:
+                data = file.read(self._max_file_bytes + 1)
+        except OSError as error:
+            raise Refused(f"{path} cannot be read: {error.strerror}.") from None
+        if len(data) > self._max_file_bytes:
+            raise Refused(f"{path} is larger than the limit of {self._max_file_bytes:,} bytes.")
+        return data
+
+    def files(self, pattern: str = "**") -> Iterator[str]:
+        """Readable paths that match, lazily and in a fixed order. A pattern is written as a scope is."""
+        wanted = _fixed_part(require_relative(pattern))
+        starts = set()
+        for scope in filter(None, map(relative_path, self.scopes)):
+            outer, inner = sorted((_fixed_part(scope), wanted), key=len)
+            if inner[: len(outer)] == outer:
+                starts.add(inner)
+        # As a scope, a last `*` covers everything below; in a listing people expect one level.
+        matcher = re.sub(r"(?<![^/])\*$", "?*", pattern)
+        seen = set()
+        for start in sorted(starts):
+            for path in self._walk("/".join(start)):
+                if path not in seen and in_scope(path, [matcher]) and self._is_readable(path):
+                    seen.add(path)
+                    yield path
+
+    def _walk(self, start: str) -> Iterator[str]:
+        top = self.root / start
+        if not os.path.isdir(top):
+            yield start
+        elif Path(os.path.realpath(top)).is_relative_to(self.root):
+            for folder, subfolders, names in os.walk(top):
+                subfolders[:] = sorted(set(subfolders) - _PRIVATE_FOLDERS - _GENERATED_FOLDERS)
+                prefix = Path(folder).relative_to(self.root)
+                yield from ((prefix / name).as_posix() for name in sorted(names))
+
+    def _is_readable(self, path: str) -> bool:
+        try:
+            return os.path.isfile(self._resolve(path))
+        except Refused:
+            return False
+
+    def _resolve(self, path: str) -> Path:
+        name = require_relative(path)
+        if not in_scope(name, self.scopes):
+            raise Refused(f"{path} is outside the task's scopes: {', '.join(self.scopes)}.")
+        try:
+            real = Path(os.path.realpath(self.root / name))
+        except (OSError, ValueError):
+            raise Refused(f"{path!r} is not a usable file name.") from None
+        target = real.relative_to(self.root) if real.is_relative_to(self.root) else None
+        # The gate reads a backslash as a separator and trims spaces; on disk they would name another file.
+        exact = target is not None and relative_path(target.as_posix()) == target.as_posix()
+        if target is None or not exact or not in_scope(target.as_posix(), self.scopes):
+            raise Refused(f"{path} leads outside the task's scopes through a symlink.")
+        if _PRIVATE_FOLDERS.intersection(part.casefold() for part in target.parts):
+            raise Refused(f"{path} is version control or ledger data, which no task may read.")
+        return real
+
+
+def require_relative(path: str) -> str:
+    name = relative_path(path)
+    if name is None:
+        raise Refused(f"{path!r} is not allowed. Give a path relative to the workspace, with no '..'.")
+    return name
+
+
+def _fixed_part(glob: str) -> tuple[str, ...]:
+    """The leading segments with no wildcard: nothing that matches lies outside them."""
+    fixed: list[str] = []
+    for segment in glob.split("/"):
+        if segment == "." or re.search(r"[*?{]", segment):
+            break
+        fixed.append(segment)
+    return tuple(fixed)

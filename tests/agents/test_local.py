@@ -1,0 +1,36 @@
+import threading
+
+from support.tasks import task_for
+from t2a.agents import AgentRegistry
+
+
+def analyse(root, task, cancel=None):
+    return AgentRegistry().create("local", task, root, cancel).run(task)
+
+
+def test_it_points_at_the_definition_the_uses_and_the_open_notes(project):
+    (proposal,) = analyse(project, task_for("Fix the rounding of yen", anchors=["round_total"]))
+    assert "round_total is on 2 lines, defined at src/billing/totals.py:1" in proposal.claim
+    assert "Start at src/billing/totals.py:1 (rounding, yen); src/billing/invoice.py:1" in proposal.claim
+    assert "first at src/billing/totals.py:2" in proposal.claim
+    assert {item.path for item in proposal.evidence_provenance} == {e[:-2] for e in proposal.evidence}
+    assert proposal.test_commands == ("python -m pytest",)
+
+
+def test_it_finds_chinese_terms(project):
+    (proposal,) = analyse(project, task_for("修复日元发票的舍入错误"))
+    assert proposal.evidence == ("src/billing/invoice.py:3",)
+
+
+def test_it_says_what_it_did_not_find_and_is_less_confident(project):
+    (found,) = analyse(project, task_for("Fix the rounding"))
+    (missed,) = analyse(project, task_for("Speed up the scheduler", anchors=["round_tot"]))
+    assert "round_tot is in none of them. None uses the objective's terms" in missed.claim
+    assert missed.confidence < found.confidence <= 0.5
+
+
+def test_it_gives_the_same_answer_twice_and_none_once_cancelled(project):
+    task, cancel = task_for("Review the invoice totals", ["**"]), threading.Event()
+    assert analyse(project, task) == analyse(project, task, cancel)
+    cancel.set()
+    assert analyse(project, task, cancel) == []

@@ -1,0 +1,8 @@
+"""Tasks for the tests of specialists."""
+
+from t2a.agents.firewall import read_request
+from t2a.agents.tasks import build_task
+
+
+def task_for(request, scopes=("src/billing/",), anchors=()):
+    return build_task("task-1", read_request(request, scopes), scopes, anchors)
