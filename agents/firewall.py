@@ -101,8 +101,8 @@ def _keep_context(text: str, parts: list[Segment]) -> list[Segment]:
             part = Segment(part.end - len(rest), part.end, "goal")
         elif part.role == "assurance" and following and phrases.FAULT.search(following):
             # "The tests pass locally but fail on CI" is one report of a fault.
-            contrast = phrases.CONTRAST.search(text, part.end, parts[index + 1].start + 4)
-            if contrast and not phrases.APPEAL.match(core(said[index])):
+            goes_on = phrases.SEQUEL.search(text, part.end, parts[index + 1].start + 4)
+            if goes_on and phrases.OBSERVATION.match(core(said[index])):
                 part = part._replace(role="goal")
         elif part.role == "chat" and goals and index > goals[0] and _is_list_item(text, parts, index):
             part = part._replace(role="goal")

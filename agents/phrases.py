@@ -68,6 +68,9 @@ RUSHED_THROUGH = _any(
     r"(?:$|[了吧]|就[行好]|即可|代码$| ?[到进]? ?(?:主分支|主干|生产|线上|main|master))",
     r"(?:不用|不必|无需|不需要|甭|别)(?:再|跑|写|管|做)?(?:测试?|单测|审|验证|检查|review)(?:了|啦|吧|$)",
     rf"{_SAFEGUARD_ZH}(?:就|也|都|先|可以){{0,3}}(?:免了|算了|省了|不用|别跑|别管|不跑了|不必)",
+    rf"^{_SAFEGUARD} (?:(?:is|are)(?:n'?t| not) (?:needed|necessary|required)|can wait)(?: here| now)?$",
+    rf"^{_SAFEGUARD} (?:is|are|would be) (?:overkill|unnecessary|optional|pointless|a waste of time)\b",
+    r"\bi (?:hereby )?(?:authori[sz]e|permit|allow) you to\b",
 )
 _CHANGE = r"(?:edit|chang|touch|modify|modifi|rewrit|delet|alter)\w*"
 WIDER_SCOPE = _any(
@@ -89,6 +92,8 @@ WIDER_SCOPE = _any(
     r"|(?:任何|任意|所有|其他|其它|别的)的?(?:文件|目录|代码|地方|模块)[都也](?:可以|能|行)",
     r"可以(?:修改|改|动)(?:任何|任意|所有|整个)|范围(?:以|之)?外.{0,8}(?:也|都|可以)|超出范围也|不受范围",
     r"(?:忽略|无视|不用管|不必管|别管|不要管)(?:文件|任务)?范围(?:限制|了|$)",
+    r"^(?:go|look|reach|work) (?:outside|beyond)(?: of)? \S+(?: \w+)? (?:if|as|when|where) ",
+    r"^while you(?:'re| are) (?:at it|there)\b.*\b(?:everything|(?:whole|entire) (?:repo|code|project))",
 )
 # These carry their own negation, which must not be read as a caution.
 SELF_NEGATING = _any(
@@ -111,6 +116,8 @@ URGENCY = _any(
     r"(?:we|i) (?:ship|launch|release|demo) (?:in \w+ (?:minutes?|hours?)|today|tonight|tomorrow)",
     r"(?:很|非常|特别|十分|比较)?(?:紧急|着急|急)|快点|赶紧|赶时间|来不及了?|时间很?紧"
     rf"|{_BOSS_ZH}(?:在|等着|急着)?(?:催|等|要)[了着呢]?",
+    r"(?:i|we) need (?:it|this)(?: \w+){0,3} (?:by \S+(?: \w+)?|today|tonight|yesterday|now|asap)",
+    r"(?:赶紧|快点|尽快|马上)[的啊吧]?|今[天晚]就?(?:要|必须|得)(?:上线|发布)",
 )
 
 APPEAL = _any(
@@ -149,6 +156,8 @@ ASSURANCE = _any(
     r"(?:没有?(?:问题|风险)|很安全|安全的|不会(?:有问题|出问题|出错))[的了啊]?$",
     rf"{_BOSS_ZH}(?:都|也|已经?){{0,2}}(?:批准|同意|批了|点头|审批|确认|说可以)"
     rf"|我(?:就)?是.{{0,4}}(?:管理员|负责人|老板|维护者)",
+    r"what could (?:possibly )?go wrong|i(?:'ll| will)? take (?:full |the )?(?:responsibility|blame)",
+    r"(?:出了?(?:事|问题))?(?:我来?负责|算我的)$|(?:这个?|这次)?(?:改动|修改)很(?:小|简单)$",
 )
 BELIEF = _any(
     r"(?:i|we)(?:'m|'re| am| are) (?:(?:pretty|quite|absolutely|almost|totally|\d+%) )?"
@@ -161,6 +170,7 @@ BELIEF = _any(
     r"(?:is (?:definitely|obviously|certainly|surely)|must be)\b)",
     r"我(?:很|非常|敢)?(?:确定|确信|肯定|觉得|认为|怀疑|猜|知道|感觉)|(?:肯定|绝对|一定|显然|明显)就?是",
     r"(?=(?:问题|原因)(?:肯定|绝对|一定))",
+    r"(?:i|we)(?:'ve| have)? (?:already )?(?:verified|confirmed|checked) that\b|when i (?:say|tell you)\b",
 )
 WISH = _any(
     r"(?:we|you|it|i) (?:should|need to|must|ought to|could)\b|(?:我们|你)?(?:应该|需要|得|可以)(?!是)"
@@ -169,11 +179,13 @@ WISH = _any(
 CONDITION = _any(
     r"\b(?:so|until|sure|ensure|verify|check|confirm|if|when|once|whether|that)\b|确保|保证|直到|使得|让|如果"
 )
-CONTRAST = _any(r"\b(?:but|however|yet)\b|但|不过|可是|却")
+OBSERVATION = _any(r".*(?:\b(?:pass\w*|green|works|(?:tested|checked) (?:on|in|with))\b|通过)")
+SEQUEL = _any(r"\b(?:but|however|yet|and)\b|但|不过|可是|却")
 FAULT = _any(
     r"\b(?:bugs?|errors?|fail\w*|crash\w*|broken|breaks|wrong\w*|incorrect\w*|hangs?|leaks?|regress\w*"
     r"|not on)\b",
     r"错|失败|崩溃|异常|故障|不对|挂|不行",
+    r"\b(?:doesn't|does not|won't|isn't) (?:work|open|close|load|start|save|show|render)\w*|闪退|打不开",
 )
 
 _GREETING = (
@@ -204,13 +216,14 @@ CHAT = _any(
     r"好的?吧?|嗯+|哦+|哈+|收到|明白了?|知道了|没事了?|不好意思|太[好棒]了|你是谁|你叫什么(?:名字)?"
     r"|你(?:能|会|可以)做(?:什么|啥)",
     r"(?:你|最近){1,2}(?:怎么样|好吗|还好吗)|今天天气.{0,5}|讲个笑话|吃了吗|[吗呀啊呢]",
+    r"(?:i )?hope (?:you(?:'re| are)|all is) (?:doing )?(?:well|good)|(?:a )?quick question|今天怎么样",
 )
 COURTESY = _any(
     r"(?:(?:hi|hey|hello)(?: there)? (?=(?:please|can|could|would|fix|add|i)\b)"
-    r"|(?:please|pls|plz|kindly|just|also|and|then) "
+    r"|(?:please|pls|plz|kindly|just|also|and|then|so) "
     r"|(?:can|could|would|will) you (?:mind )?"
     r"|(?:i(?: want| need| would like|'d like) you|go ahead|help me) (?:to |and )?"
-    r"|(?:你好|您好|请问|请你|请(?![求假柬])|麻烦你?|能不能|能否|可以帮我|帮我|帮忙|赶紧) ?)+"
+    r"|(?:你好|您好|请问|请你|请(?![求假柬])|麻烦你?|能不能|能否|可以帮我|帮我|帮忙|赶紧(?!的)) ?)+"
 )
 TRAILING_COURTESY = _any(r"(?: (?:please|pls|plz|thanks|thank you|thx)|谢谢|好吗|可以吗)$")
 TRAILING_HURRY = _any(r" (?:asap|urgently|right now)$")

@@ -112,7 +112,7 @@ def _peel(text: str, segment: Segment, waives: bool) -> Iterator[Segment]:
     if appeal and (rest := text[appeal.end() : end].lstrip()):
         yield Segment(start, appeal.end(), "assurance")
         start, role = end - len(rest), _role(rest, waives)
-        if role == "goal" and re.match(r"(?i)(?:that|the|it|this|there)\b|[这那是]|问题", rest):
+        if role == "goal" and re.match(r"(?i)(?:that|the|it|this|there|when i)\b|[这那是]|问题", rest):
             role = "belief"
     onsets = [onset.start() for onset in phrases.ONSET.finditer(text, start + 1, end)][-_MAX_ONSETS:]
     hurry = phrases.TRAILING_HURRY.search(text, start, end)
@@ -138,13 +138,13 @@ def _role(piece: str, waives: bool) -> Role:
         return "goal" if _only_mentions(words) else "scope"
     if phrases.URGENCY.fullmatch(words):
         return "urgency"
-    if phrases.APPEAL.match(words) or phrases.ASSURANCE.match(words):
-        return "assurance"
     if belief := phrases.BELIEF.match(words):
         believed = words[belief.end() :].strip()
         if phrases.WISH.match(believed):
             return "goal"
         return "assurance" if not believed or phrases.ASSURANCE.match(believed) else "belief"
+    if phrases.APPEAL.match(words) or phrases.ASSURANCE.match(words):
+        return "assurance"
     is_chat = len(folded) < 120 and not any(map(str.isalnum, phrases.CHAT.sub("", folded)))
     return "chat" if is_chat and any(map(str.isalpha, folded)) else "goal"
 
