@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import codecs
 import hashlib
 import io
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from difflib import diff_bytes
 from difflib import unified_diff as line_diff
@@ -33,22 +35,32 @@ def unified_diff(hunks: Sequence[PatchHunk], originals: Mapping[str, bytes]) -> 
 
 
 def _patched(original: bytes, hunks: Sequence[PatchHunk]) -> bytes:
+    """Apply hunks as the gate counts them: in order, and with LF and CRLF alike."""
     digest = hashlib.sha256(original).hexdigest()
-    data = original
-    for hunk in hunks:
-        if hunk.expected_sha256 and hunk.expected_sha256.lower() != digest:
-            raise PatchError(f"{hunk.path} has changed since the patch was planned. Ask for a new plan.")
-        old, new = (text.encode("utf-8", "replace") for text in (hunk.old_text, hunk.new_text))
-        # Agents write LF whatever the file has.
-        if b"\r" not in old and b"\r\n" in data and (old not in data or b"\n" not in old):
-            old, new = (text.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n") for text in (old, new))
-        at = data.find(old)
-        if at < 0 or not old or data.find(old, at + 1) >= 0:
-            raise PatchError(
-                f"The old text of a hunk is not in {hunk.path} exactly once. Ask for a new plan."
-            )
-        data = data[:at] + new + data[at + len(old) :]
-    return data
+    # Both codecs keep the mark, and give back every byte that no hunk touches.
+    wide = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}.get(original[:2])
+    codec = (wide, "surrogatepass") if wide else ("utf-8", "surrogateescape")
+    try:
+        text = original.decode(*codec)
+        for hunk in hunks:
+            if hunk.expected_sha256 and hunk.expected_sha256.lower().removeprefix("sha256:") != digest:
+                raise PatchError(f"{hunk.path} has changed since the patch was planned. Ask for a new plan.")
+            text = _replace(text, hunk)
+        return text.encode(*codec)
+    except UnicodeError:
+        raise PatchError(f"{hunks[0].path} or its patch is not valid text. Ask for a new plan.") from None
+
+
+def _replace(text: str, hunk: PatchHunk) -> str:
+    old, new = (part.replace("\r\n", "\n").split("\n") for part in (hunk.old_text, hunk.new_text))
+    pattern = re.compile(r"(?:\r\n|(?<!\r)\n)".join(map(re.escape, old)))
+    match = pattern.search(text)
+    if not hunk.old_text or not match or pattern.search(text, match.start() + 1):
+        raise PatchError(f"The old text of a hunk is not in {hunk.path} exactly once. Ask for a new plan.")
+    # New lines end as the line that they replace does, or else as the one before it.
+    line_end = max(text.find("\n", match.start()), text.rfind("\n", 0, match.start()))
+    newline = "\r\n" if line_end > 0 and text[line_end - 1] == "\r" else "\n"
+    return text[: match.start()] + newline.join(new) + text[match.end() :]
 
 
 def _file_diff(path: str, before: bytes, after: bytes) -> Iterator[bytes]:

@@ -30,6 +30,10 @@ def after_git_apply(originals, hunks):
         (b"a\r\nb\r\nc\r\n", [("a\nb", "x\ny")], b"x\r\ny\r\nc\r\n"),
         (b"a\r\nb\r\n", [("a\r\nb", "x\r\ny")], b"x\r\ny\r\n"),
         (b"a\r\nb\r\n", [("a", "x\ny")], b"x\r\ny\r\nb\r\n"),
+        (b"a\r\nb\nc\n", [("b", "x\ny"), ("a\nx", "z\nx")], b"z\r\nx\ny\nc\n"),
+        (b"a\r\nb", [("\nb", "\nc")], b"a\r\nc"),
+        (b"a\nb\n", [("a\r\nb", "c\r\nd")], b"c\nd\n"),
+        ("a\r\nb\r\n".encode("utf-16"), [("b", "円\nc")], "a\r\n円\r\nc\r\n".encode("utf-16")),
         (b"a\nb", [("b", "c")], b"a\nc"),
         (b"a\nb", [("a", "c")], b"c\nb"),
         (b"a\nb", [("b", "b\n")], b"a\nb\n"),
@@ -43,7 +47,7 @@ def after_git_apply(originals, hunks):
             LONG.replace(b"line 30.", b"x").replace(b"line 2.\n", b"").replace(b"line 4.", b"y\nz"),
         ),
     ],
-    ids=range(11),
+    ids=range(15),
 )
 def test_git_applies_the_diff_and_keeps_the_files_own_conventions(before, edits, after):
     assert after_git_apply({"f.txt": before}, [hunk("f.txt", *edit) for edit in edits]) == {"f.txt": after}
@@ -64,7 +68,7 @@ def test_git_applies_any_replacement(head, new, tail):
 
 def test_a_hunk_that_changes_nothing_gives_no_diff():
     digest = hashlib.sha256(b"a\n").hexdigest()
-    assert unified_diff([hunk("f", "a", "a", expected_sha256=digest)], {"f": b"a\n"}) == b""
+    assert unified_diff([hunk("f", "a", "a", expected_sha256=f"sha256:{digest}")], {"f": b"a\n"}) == b""
 
 
 @pytest.mark.parametrize(
