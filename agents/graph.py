@@ -3,12 +3,18 @@
 from __future__ import annotations
 
 import graphlib
+import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
+from pathlib import Path
 from typing import Any, NamedTuple
 
+from t2a.capsule.decoding import decode_text
+from t2a.constraints.scopes import relative_path
 from t2a.constraints.violation import pointer
+
+MAX_GRAPH_BYTES = 16 * 1024 * 1024
 
 _TEXT_FIELDS = ("id", "request", "specialist")
 _LIST_FIELDS = ("scopes", "anchors", "depends_on")
@@ -40,6 +46,34 @@ class Graph:
         self.nodes = tuple(nodes)
         if problems := list(_wiring_problems(self.nodes)):
             raise GraphError(problems)
+
+
+def load_graph(path: Path) -> Graph:
+    """Read a graph file as people save it. Every problem of a `GraphError` starts with the file's name."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_GRAPH_BYTES + 1)
+        if len(data) > MAX_GRAPH_BYTES:
+            raise ValueError("is larger than 16 MiB. Split the graph.")
+        return parse_graph(json.loads(decode_text(data), object_pairs_hook=_without_duplicates))
+    except GraphError as error:
+        problems = error.problems
+    except json.JSONDecodeError as error:
+        problems = (f"line {error.lineno}, column {error.colno}: {error.msg}. Correct the JSON.",)
+    except RecursionError:
+        problems = (f"is nested too deeply. A graph looks like {_EXAMPLE}.",)
+    except ValueError as error:
+        problems = (str(error),)
+    except OSError as error:
+        problems = (f"cannot be read: {error.strerror}. Check the path.",)
+    raise GraphError([f"{path} {problem}" for problem in problems])
+
+
+def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    for name, count in Counter(name for name, _ in pairs).items():
+        if count > 1:
+            raise ValueError(f"has the key {name!r} twice in one object. Keep one.")
+    return dict(pairs)
 
 
 def parse_graph(document: Any) -> Graph:
@@ -79,6 +113,8 @@ def _node_problems(entry: Any) -> Iterator[tuple[tuple[str, ...], str]]:
             yield (name,), 'must be a list of strings that are not blank, such as ["a", "b"].'
         elif name == "id" and not value.isprintable():
             yield (name,), "must be one line of printable text."
+        elif name == "scopes" and (outside := [scope for scope in value if relative_path(scope) is None]):
+            yield (name,), f"{outside[0]!r} leaves the workspace. Give a relative path with no '..'."
     for name in ("id", "request", "scopes"):
         if entry.get(name) is None or (name == "scopes" and entry[name] == []):
             yield (name,), f"is missing. Every node needs it, as in {_EXAMPLE}."

@@ -1,6 +1,8 @@
+import json
+
 import pytest
 
-from t2a.agents.graph import GraphError, Node, parse_graph
+from t2a.agents.graph import GraphError, Node, load_graph, parse_graph
 
 
 def node(name, **fields):
@@ -29,6 +31,7 @@ def test_a_graph_is_an_object_or_a_bare_list_of_nodes():
         ([node("a", dependsOn=[])], "/nodes/0/dependsOn: unknown field. Did you mean 'depends_on'"),
         ([node("a", scopes="src/")], "/nodes/0/scopes: must be a list"),
         ([node("a", scopes=[])], "/nodes/0/scopes: is missing"),
+        ([node("a", scopes=["../x"])], "leaves the workspace"),
         ([node(7)], "/nodes/0/id: must be a string"),
         ([node("a\x1b[2J")], "printable"),
     ],
@@ -42,3 +45,29 @@ def test_all_problems_are_reported_at_once():
     with pytest.raises(GraphError) as raised:
         parse_graph([{"id": "a"}, node("b", request=" ")])
     assert [p.partition(":")[0] for p in raised.value.problems] == ["/0/request", "/0/scopes", "/1/request"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le"])
+def test_a_graph_file_reads_the_same_however_it_was_saved(tmp_path, encoding):
+    text = json.dumps([node("修复")], ensure_ascii=False, indent=1).replace("\n", "\r\n")
+    (tmp_path / "g.json").write_bytes(text.encode(encoding))
+    assert load_graph(tmp_path / "g.json").nodes[0].id == "修复"
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (None, "cannot be read"),
+        (b'[\n{"id" 1}]', "line 2, column 7"),
+        (b'[{"depends_on": ["a"], "depends_on": []}]', "'depends_on' twice"),
+        (b'["caf\xe9"]', "Save the file as UTF-8"),
+        (b"[" * 100_000, "nested too deeply"),
+        (b"[1]", "/0: a node must be"),
+    ],
+    ids=range(6),
+)
+def test_a_bad_graph_file_is_named_with_its_fault(tmp_path, data, message):
+    if data:
+        (tmp_path / "g.json").write_bytes(data)
+    with pytest.raises(GraphError, match=rf"g\.json .*{message}"):
+        load_graph(tmp_path / "g.json")
