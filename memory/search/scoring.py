@@ -1,5 +1,6 @@
 """Score candidates: BM25 with a few bonuses, then a lift for the neighbours of good matches."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -29,7 +30,8 @@ class Scorer:
         self._phrase = phrase
         self._dilution_per_term = _LENGTH_PENALTY / mean_length
         self._subject_bonus = 1 + weights.subject
-        self._coverage_bonus = [(held / len(terms)) ** weights.coverage for held in range(len(terms) + 1)]
+        shares = (held / len(terms) for held in range(len(terms) + 1))
+        self._coverage_bonus = [math.pow(share, weights.coverage) for share in shares]
         self._subjects = {form for term in terms for form in term.forms}
         # A term's own form sorts first, so it is tried before its completions.
         self._terms = [
