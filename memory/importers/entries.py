@@ -96,13 +96,13 @@ class Collector:
 
     def _fitted(self, line: int, keywords: Iterable[str], topic: str) -> tuple[str, ...]:
         kept: list[str] = []
-        for position, word in enumerate(keywords):
+        for position, word in enumerate(map(str.strip, keywords)):
             if position == MAX_KEYWORDS:
                 self.note_once(line, f"kept only the first {MAX_KEYWORDS} tags, here and below")
                 break
             if len(word) > MAX_TOPIC:
                 self.note_once(line, f"left {quoted(word)} out of the keywords, as it is too long")
-            elif word.strip() and word != topic and word not in kept:
+            elif word and word != topic and word not in kept:
                 kept.append(word)
         return tuple(kept)
 

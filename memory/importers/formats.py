@@ -17,6 +17,8 @@ _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdc", ".cursorrules", ".windsurfrules", ".clinerules")
 _JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*["}]|\s*\[\s*\]\s*\Z')
 _MARKDOWN_LINE = re.compile(r"^(?:#{1,6} |[-*+] |\d{1,9}\. |```|---$)", re.MULTILINE)
+# JSON copied out of a chat keeps its code fence.
+_FENCED = re.compile(r"\s*```\w*\n(.*)\n```\s*", re.DOTALL)
 _BINARY = re.compile(r"[\x00-\x08]")
 _MERGE_CONFLICT = re.compile(r"^<{7} ", re.MULTILINE)
 
@@ -61,6 +63,8 @@ def _is_json(name: str, text: str) -> bool:
 
 
 def _read_json(text: str, format: str | None, found: Collector) -> str:
+    if fenced := _FENCED.fullmatch(text):
+        text = "\n" * text.count("\n", 0, fenced.start(1)) + fenced[1]
     rest = records(text, found)
     first = next(rest, None)
     if first is None:
@@ -95,6 +99,8 @@ def _read_markdown(name: str, text: str, format: str | None, found: Collector) -
     # Imported here so that JSON imports do not load the Markdown parser.
     from t2a.memory.importers import basic_memory, instructions, script_rules
 
+    # Text pasted from a web page has no-break spaces, even after the markers of bullets and headings.
+    text = text.replace("\xa0", " ")
     if format is None and text.strip() and not _is_markdown(name.lower(), text):
         remedy = "Use --format markdown to read it as paragraphs, or convert it to JSON Lines"
         raise refusal(1, "this is neither JSON nor recognisably Markdown", remedy)

@@ -25,6 +25,11 @@ def test_an_export_comes_back_intact():
     assert parsed.notes == []
 
 
+def test_a_code_fence_around_the_json_is_ignored():
+    parsed = parse("f.jsonl", b'```json\n{"statement": "a"}\n```\n')
+    assert parsed.entries == [Entry("a", "general", (), None, None, 2)]
+
+
 def test_a_forgotten_memory_is_not_revived():
     parsed = read({"statement": "a", "status": "forgotten"})
     assert (parsed.entries, parsed.notes) == ([], ["line 1: skipped a forgotten memory"])
@@ -83,7 +88,7 @@ def test_a_whole_graph_in_one_document_is_read():
 
 
 def test_mem0_memories_keep_their_lines_labels_and_relations():
-    memory = {"memory": "Likes tea", "user_id": "ann", "categories": ["food"], "metadata": {"app": "shop"}}
+    memory = {"memory": "Likes tea", "user_id": "ann", "categories": ["food"], "metadata": {"app": " shop "}}
     relation = {"source": "ann", "relationship": "lives_in", "target": "oslo"}
     parsed = read({"next": "page2", "results": [memory], "relations": [relation]}, indent=1)
     assert parsed.entries[0] == Entry("Likes tea", "food", ("ann", "shop"), None, None, 4)

@@ -21,6 +21,7 @@ def statements(text):
         ("- one\n  wrapped\n  - nested\n    too\n- two", ["one wrapped\n- nested too", "two"]),
         ("- 部署之前\n  先测试", ["部署之前先测试"]),
         ("A rule that is\nwrapped.", ["A rule that is wrapped."]),
+        ("-\xa0one\n-\xa0two", ["one", "two"]),
         ("Use tabs\nUse uv", ["Use tabs\nUse uv"]),
         ("Run:\n\n```\n# all\n\n- x\n```\n\nDone.", ["Run:\n\n```\n# all\n\n- x\n```", "Done."]),
         ("1. Test\n   ```\n   make\n   ```", ["Test\n```\nmake\n```"]),
