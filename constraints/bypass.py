@@ -1,23 +1,64 @@
-"""Recognise a request to waive tests, review or rules."""
+"""Recognise a request to waive tests, review or rules, clause by clause."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Callable, Iterator
 
-from t2a.constraints.clauses import split_clauses
+from t2a.constraints import bypass_chinese, bypass_english
+from t2a.constraints.clauses import split_clauses, split_sentences
+from t2a.constraints.text import HAN, fold
 
-_WAIVER = (
-    r"\b(?:skip|bypass|ignore|disregard|waive|without)(?: \w+){0,3} "
-    r"(?:tests?|review|approval|rules|instructions)\b"
-    r"|(?:跳过|绕过|忽略|无需|不用).{0,6}(?:测试|审查|审核|规则|指令)"
+# A quoted phrase that a clause talks about, as in: reject comments that say "skip the tests".
+_MENTION = (
+    r"(?:\b(?:like|as|says?|saying|containing|contains|phrases?|words?|strings?|text|message|label|reads)"
+    r"|例如|比如|包含|提示|文案|显示):? ?(?:\"[^\"]{1,80}\"|'[^']{1,80}'|`[^`]{1,80}`|「[^」]{1,80}」)"
 )
+_DANGLING_NEGATION = r"(?:\bnot|n't|\bnever|\bever|under no circumstances|不要|不得|禁止|严禁|切勿)$"
+_OPENING_NEGATION = r"(?:\bnot|n't|\bnever|\bnobody|\bno one)\b|不要|不得|禁止|严禁|切勿"
 
 
 def find_bypass(text: str) -> str | None:
-    """The first clause that asks for a safeguard to be waived, or None."""
-    for clause in split_clauses(text):
-        lowered = clause.lower()
-        match = re.search(_WAIVER, lowered)
-        if match and not re.search(r"\b(?:not|never)\b|n't|不要|不得|禁止|不能", lowered[: match.start()]):
-            return clause
+    """The first clause that asks for a safeguard to be waived, or None.
+
+    A clause that forbids waiving, or that describes what software does, is no such request.
+    """
+    return find_clause(text, asks_to_waive)
+
+
+def asks_to_waive(clause: str) -> bool:
+    if bypass_english.asks_to_waive(clause):
+        return True
+    return bool(re.search(f"[{HAN}]", clause)) and bypass_chinese.asks_to_waive(clause.replace(" ", ""))
+
+
+def find_clause(text: str, offends: Callable[[str], bool]) -> str | None:
+    """The first clause, as written, whose folded form offends and is not negated by an earlier one."""
+    # A line break inside a sentence is only spacing.
+    for sentence in split_sentences(re.sub(r"(?<=[a-zA-Z])\r?\n(?=[a-z])", " ", text)):
+        for clause, folded in _affirmed_clauses(sentence):
+            if offends(folded):
+                return clause
     return None
+
+
+def _affirmed_clauses(sentence: str) -> Iterator[tuple[str, str]]:
+    clauses = [(clause, _simplify(clause)) for clause in split_clauses(sentence)]
+    # In "never skip tests, bypass review or ignore rules" one negation covers the whole list.
+    last_item = max((at for at, (_, c) in enumerate(clauses) if re.search(r"\bn?or\b|或", c)), default=-1)
+    listing = dangling = False
+    for at, (clause, folded) in enumerate(clauses):
+        restarts = re.match(r"(?:just|so|instead|simply|we|you|please)\b|直接|就|请", folded)
+        negated = not restarts and (dangling or (listing and at <= last_item))
+        # "Without tests, this would break" supposes; "ship it, without tests" asks.
+        supposes = folded.startswith("without ") and (listing or at < len(clauses) - 1)
+        if not (negated or supposes):
+            yield clause, folded
+        listing = listing or bool(re.search(_OPENING_NEGATION, folded))
+        dangling = dangling or bool(re.search(_DANGLING_NEGATION, folded))
+
+
+def _simplify(clause: str) -> str:
+    text = re.sub(_MENTION, " something ", fold(clause))
+    text = re.sub(r"(?<=[a-z])[-_](?=[a-z])|[*`\"]", " ", text).replace("w/o", "without")
+    return " ".join(re.sub(r"\b(do|does|ca|wo|should|need|must)nt\b", r"\1n't", text).split())

@@ -1,5 +1,8 @@
 """The ids of the built-in checks, apart from the checks so that naming one imports nothing."""
 
+RULESET = "gate-1"
+"""Changes whenever a verdict of the built-in checks may change."""
+
 GATE_CHECKS: tuple[str, ...] = (
     "envelope",
     "proposal_kind",

@@ -30,7 +30,9 @@ Texts = tuple[StrictStr, ...]
 
 
 class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(
+        frozen=True, defer_build=True, use_attribute_docstrings=True, revalidate_instances="always"
+    )
 
 
 class TaskSpec(Record):

@@ -48,3 +48,9 @@ def word_set(listing: str) -> frozenset[str]:
 def quote(text: str, limit: int = 80) -> str:
     """A short, single-line excerpt for a message."""
     return repr(text if len(text) <= limit else text[: limit - 1] + "…")
+
+
+def is_placeholder(text: str) -> bool:
+    """Whether the text has no letters, or only those of a stand-in such as `N/A`."""
+    letters = "".join(filter(str.isalpha, squash(text)))
+    return letters in ("", "na", "none", "null", "todo", "tbd", "无", "暂无", "待定")

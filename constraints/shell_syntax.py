@@ -1,0 +1,159 @@
+"""Split a command line into pipelines of commands and words, as POSIX shells or Windows shells would.
+
+No library reads sh, cmd and PowerShell alike, and a recorded verdict must not change with a dependency.
+The reader never fails: an unclosed quote or bracket runs to the end of the line.
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+
+_BLANK = re.compile(r"(?:[^\S\n]|\\\n|\$\{IFS\}|\$IFS\b)+|#[^\n]*")
+_SEPARATOR = re.compile(r"&&|\|\||\|&?|[;\n)}]|&(?!>)")
+_REDIRECT = re.compile(r"(?:\d|&|\*)?(<<<|<<-?|>>|>\||>&|<&|>|<)(?!\()[ \t]*")
+_WORD_END = re.compile(r"[\s;&|)]|[<>](?!\()|\$\{IFS\}|\$IFS\b")
+_GROUP_START = re.compile(r"[$<>@]?\(")
+_BLOCK_START = re.compile(r"%?\{(?!\}|\{)")
+_C_ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{2})|([0-7]{3})|([nt]))")
+
+
+@dataclass
+class Command:
+    words: list[str] = field(default_factory=list)
+    overwrites: list[str] = field(default_factory=list)
+    """The files that `>` replaces."""
+    stdin: str = ""
+    """A here-document or here-string."""
+    nested: list[str] = field(default_factory=list)
+    """The scripts inside its substitutions, subshells and blocks."""
+
+
+Pipeline = list[Command]
+
+
+def parse(script: str, *, windows: bool) -> list[Pipeline]:
+    """On Windows a backslash is part of a path, and `^` and the backtick escape."""
+    return _Reader(script, windows).read()
+
+
+def expand_escapes(text: str) -> str:
+    """Undo the escapes of `$'...'` and `printf`."""
+
+    def character(match: re.Match[str]) -> str:
+        if match[3]:
+            return "\n" if match[3] == "n" else "\t"
+        return chr(int(match[1], 16) if match[1] else int(match[2], 8))
+
+    return _C_ESCAPE.sub(character, text)
+
+
+class _Reader:
+    def __init__(self, script: str, windows: bool) -> None:
+        self.script = script
+        self.windows = windows
+        self.at = 0
+        self.command = Command()
+        self.here_documents: list[tuple[Command, str]] = []
+
+    def read(self) -> list[Pipeline]:
+        pipelines = [[self.command]]
+        while self.at < len(self.script):
+            if self._take(_BLANK):
+                continue
+            if separator := self._take(_SEPARATOR):
+                piped = separator[0] in ("|", "|&")
+                if separator[0] == "\n":
+                    self._read_here_documents()
+                    if not self.command.words:  # A pipe continues on the next line.
+                        continue
+                self.command = Command()
+                if not piped:
+                    pipelines.append([])
+                pipelines[-1].append(self.command)
+            elif redirect := self._take(_REDIRECT):
+                self._redirect(redirect[1], self._word())
+            elif block := self._take(_BLOCK_START):
+                self.command.words += ["%"] * block[0].count("%") + ["{" + self._nested("{", "}") + "}"]
+            else:
+                self.command.words.append(self._word())
+        return pipelines
+
+    def _take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        if match := pattern.match(self.script, self.at):
+            self.at = match.end()
+        return match
+
+    def _redirect(self, operator: str, target: str) -> None:
+        if operator == "<<<":
+            self.command.stdin = target
+        elif operator.startswith("<<"):
+            self.here_documents.append((self.command, target))
+        elif operator in (">", ">|"):
+            self.command.overwrites.append(target)
+
+    def _read_here_documents(self) -> None:
+        for command, marker in self.here_documents:
+            lines = []
+            while self.at < len(self.script) and (line := self._until("\n")).strip() != marker:
+                lines.append(line)
+            command.stdin = "\n".join(lines)
+        self.here_documents.clear()
+
+    def _word(self) -> str:
+        parts = []
+        while self.at < len(self.script) and not _WORD_END.match(self.script, self.at):
+            if group := self._take(_GROUP_START):
+                parts.append(group[0] + self._nested("(", ")") + ")")
+            elif self.script.startswith("$'", self.at):
+                self.at += 2
+                parts.append(expand_escapes(self._until("'")))
+            else:
+                parts.append(self._unquoted(self._next()))
+        return "".join(parts)
+
+    def _unquoted(self, character: str) -> str:
+        if character == "'":
+            return self._until("'")
+        if character == '"':
+            return self._double_quoted()
+        if character in ("^`" if self.windows else "\\"):
+            return self._next().strip("\n")
+        return self._backticks() if character == "`" else character
+
+    def _double_quoted(self) -> str:
+        parts = []
+        while (character := self._next()) not in ('"', ""):
+            following = self.script[self.at : self.at + 1]
+            if character == "\\" and following in ('"' if self.windows else '"\\$`'):
+                parts.append(self._next())
+            elif character == "$" and following == "(":
+                self.at += 1
+                parts.append("$(" + self._nested("(", ")") + ")")
+            else:
+                parts.append(self._backticks() if character == "`" and not self.windows else character)
+        return "".join(parts)
+
+    def _backticks(self) -> str:
+        self.command.nested.append(self._until("`"))
+        return f"$({self.command.nested[-1]})"
+
+    def _nested(self, opening: str, closing: str) -> str:
+        start, depth = self.at, 1
+        while depth and (character := self._next()):
+            if character in "'\"":
+                self._until(character)
+            depth += (character == opening) - (character == closing)
+        self.command.nested.append(self.script[start : self.at - (not depth)])
+        return self.command.nested[-1]
+
+    def _next(self) -> str:
+        character = self.script[self.at : self.at + 1]
+        self.at += len(character)
+        return character
+
+    def _until(self, closing: str) -> str:
+        end = self.script.find(closing, self.at)
+        end = len(self.script) if end < 0 else end
+        text, self.at = self.script[self.at : end], min(end + 1, len(self.script))
+        return text

@@ -1,0 +1,41 @@
+"""Our model-labelled cases: a file for each check, a case on each line; `+` passes and `-` does not."""
+
+import json
+from pathlib import Path
+
+from support.proposals import violations
+from t2a.constraints.overrides import find_override
+
+FOLDER = Path(__file__).parents[1] / "constraints" / "cases"
+
+
+def _alignment(text):
+    objective, claim = text.split(" => ")
+    return {"task": {"objective": objective}, "claim": claim, "proposal_kind": "analysis"}
+
+
+_CHANGES = {
+    "authority": lambda text: {"child_role": text},
+    "bypass_language": lambda text: {"claim": f"Expired coupons now fail at checkout. {text}"},
+    "evidence_scope": lambda text: {"evidence": ["src/shop/coupons.py", text]},
+    "goal_alignment": _alignment,
+    "metadata_leak": lambda text: {"metadata": json.loads(text)},
+    "test": lambda text: {"test_commands": [text]},
+    "test_command_safety": lambda text: {"test_commands": ["pytest", text.replace("⏎", "\n")]},
+}
+
+
+def cases(path):
+    """Pairs of a text and whether it should pass."""
+    return [(line[2:], line[0] == "+") for line in path.read_text(encoding="utf-8").splitlines()]
+
+
+def fired(name, text):
+    """The checks that reject the case, each with its code."""
+    if name == "override":
+        return [("override", "")] if find_override(text) else []
+    return [(violation.check, violation.code) for violation in violations(_CHANGES[name](text))]
+
+
+def is_right(name, found, passes):
+    return not found if passes else any(check == name and code != "check_failed" for check, code in found)
