@@ -1,3 +1,5 @@
 """The ledger: an append-only event log in a bare Git repository."""
 
-__all__: list[str] = []
+from t2a.store.errors import InputError, StoreError, T2AError
+
+__all__ = ["InputError", "StoreError", "T2AError"]

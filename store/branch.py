@@ -1,0 +1,99 @@
+"""The bare repository and its one branch. Reading the head needs no Git library."""
+
+from __future__ import annotations
+
+import os
+import re
+import time
+from collections.abc import Collection
+from pathlib import Path
+
+from t2a.store import disk
+from t2a.store.errors import Damage, HeadMoved
+
+BRANCH = "refs/heads/main"
+STALE_LOCK_SECONDS = 4.0
+_CONFIG = b"[core]\n\trepositoryformatversion = 0\n\tbare = true\n"
+
+
+def create_repository(git_dir: Path) -> None:
+    """Make an empty bare repository, whole or not at all. Needs the writer lock."""
+    draft = git_dir.with_name(git_dir.name + ".new")
+    disk.make_private(draft)
+    for name in ("objects/pack", "objects/info", "refs/heads", "refs/tags"):
+        os.makedirs(draft / name, exist_ok=True)
+    for name, content in (("HEAD", f"ref: {BRANCH}\n".encode()), ("config", _CONFIG)):
+        disk.remove(draft / name)
+        disk.write_file(draft / name, [content])
+    for folder in (draft / "objects", draft / "refs", draft):
+        disk.sync_folder(folder)
+    os.replace(draft, git_dir)
+    disk.sync_folder(git_dir.parent)
+    disk.sync_folder(git_dir.parent.parent)
+
+
+def read_head(git_dir: Path, ref: str = BRANCH) -> str | None:
+    """The commit that the branch names; None in a new or absent repository."""
+    # `git pack-refs` writes the packed file before it removes the loose one, so this order misses neither.
+    try:
+        head = (git_dir / ref).read_bytes().strip()
+    except FileNotFoundError:
+        try:
+            lines = (git_dir / "packed-refs").read_bytes().splitlines()
+        except FileNotFoundError:
+            return None
+        packed = [line[:40] for line in lines if line[41:] == ref.encode()]
+        if not packed:
+            return None
+        head = packed[0]
+    if not re.fullmatch(rb"[0-9a-f]{40}", head):
+        raise Damage(
+            f"{git_dir / ref} does not name a commit",
+            remedy=f"`git --git-dir {git_dir} fsck --lost-found` lists the last one; write its id there.",
+        )
+    return head.decode()
+
+
+def move_head(git_dir: Path, old: str | None, new: str) -> None:
+    """Compare and swap the branch durably, under the lock file that stock Git uses too."""
+    ref, lock = git_dir / BRANCH, git_dir / f"{BRANCH}.lock"
+    os.makedirs(ref.parent, exist_ok=True)
+    while True:
+        try:
+            disk.write_file(lock, [f"{new}\n".encode()])
+            break
+        except FileExistsError:
+            _outwait(lock)
+    try:
+        if read_head(git_dir) != old:
+            raise HeadMoved
+        os.replace(lock, ref)
+    except BaseException:
+        disk.remove(lock)
+        raise
+    disk.sync_folder(ref.parent)
+
+
+def clear_abandoned_lock(git_dir: Path, abandoned: Collection[str]) -> None:
+    """Remove a ref lock that names a commit which a dead writer of ours was about to publish."""
+    lock = git_dir / f"{BRANCH}.lock"
+    try:
+        if lock.read_bytes().strip().decode("ascii", "replace") in abandoned:
+            disk.remove(lock)
+    except FileNotFoundError:
+        pass
+
+
+def _outwait(lock: Path) -> None:
+    """Stock Git holds a ref lock for milliseconds, so one that stays unchanged belongs to a dead process."""
+    try:
+        first = lock.stat()
+        deadline = time.monotonic() + STALE_LOCK_SECONDS - max(0.0, time.time() - first.st_mtime)
+        while time.monotonic() < deadline:
+            time.sleep(0.005)
+            current = lock.stat()
+            if (current.st_ino, current.st_mtime_ns) != (first.st_ino, first.st_mtime_ns):
+                return
+    except FileNotFoundError:
+        return
+    disk.remove(lock)

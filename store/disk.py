@@ -1,0 +1,96 @@
+"""Durable writes and the writer lock: the store's only calls that differ between operating systems."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from t2a.store.errors import StoreError
+
+LOCK_TIMEOUT = 60.0
+_BINARY: int = getattr(os, "O_BINARY", 0)
+
+
+def write_file(path: Path, chunks: Iterable[bytes], *, durable: bool = True) -> None:
+    """Create a file that must not exist yet. A failed write removes it again."""
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY, 0o666)
+    try:
+        try:
+            for chunk in chunks:
+                rest = memoryview(chunk)
+                while rest:
+                    rest = rest[os.write(descriptor, rest) :]
+            if durable:
+                os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+    except BaseException:
+        remove(path)
+        raise
+
+
+def replace_file(path: Path, data: bytes) -> None:
+    """Put a whole file in place at once. A symlink there is replaced, never written through."""
+    temporary = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
+    write_file(temporary, [data], durable=False)
+    try:
+        os.replace(temporary, path)
+    except OSError:
+        remove(temporary)
+        raise
+
+
+def remove(path: Path) -> None:
+    with suppress(FileNotFoundError):
+        os.unlink(path)
+
+
+def make_private(folder: Path) -> None:
+    os.makedirs(folder, 0o700, exist_ok=True)
+
+
+def sync_folder(folder: Path) -> None:
+    """Make renames into a folder durable. Windows has no such call, and journals them itself."""
+    if sys.platform != "win32":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+@contextmanager
+def exclusive_lock(path: Path) -> Iterator[None]:
+    """Hold a lock that the operating system releases however the process ends."""
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+    try:
+        deadline = time.monotonic() + LOCK_TIMEOUT
+        while not _try_lock(descriptor):
+            if time.monotonic() > deadline:
+                raise StoreError(
+                    f"{path.parent} is locked: another t2a process has been writing for "
+                    f"{LOCK_TIMEOUT:g} seconds. Wait for it, or end it; that loses nothing acknowledged."
+                )
+            time.sleep(0.003)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _try_lock(descriptor: int) -> bool:
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):
+        return False
+    return True

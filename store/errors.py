@@ -1,0 +1,87 @@
+"""Errors that reach a user. Each message gives the cause and the remedy."""
+
+from __future__ import annotations
+
+import errno
+from pathlib import Path
+
+
+class T2AError(Exception):
+    """The base of every error that t2a raises on purpose."""
+
+    exit_code = 1
+
+
+class InputError(T2AError):
+    """Wrong usage, or input that is missing or past a limit."""
+
+    exit_code = 2
+
+
+class StoreError(T2AError):
+    """The store cannot be used: locked, read-only, full, damaged or of a newer format."""
+
+    exit_code = 4
+
+
+class NewerFormat(StoreError):
+    def __init__(self, found: int, supported: int) -> None:
+        super().__init__(
+            f"This ledger holds events of format {found}, and this t2a reads up to format {supported}. "
+            "Upgrade t2a-ledger; the ledger was not changed."
+        )
+
+
+class Damage(StoreError):
+    """History that t2a did not write this way."""
+
+    def __init__(self, cause: str, event: str | None = None, remedy: str = "") -> None:
+        remedy = remedy or "Run `t2a verify` for details, and restore ledger.git from a clone or a remote."
+        where = f"event {event[:12]}: " if event else ""
+        super().__init__(f"The ledger is damaged: {where}{cause}. {remedy}")
+        self.cause = cause
+        self.event = event
+
+
+class Rollback(StoreError):
+    def __init__(self, last_seen: str) -> None:
+        super().__init__(
+            f"The ledger was rolled back: its head does not descend from event {last_seen[:12]}, the last "
+            "one seen here. Restore the newer ledger.git, or run `t2a replay --accept-rollback` to go on "
+            "without the lost events."
+        )
+        self.last_seen = last_seen
+
+
+class HeadMoved(Exception):
+    """Another program moved the branch during a write, which is then tried again."""
+
+
+def read_only_remedy(home: Path) -> str:
+    return (
+        "Give your user write access, or choose another home with --home or T2A_HOME. In Codex's sandbox, "
+        f"add `writable_roots = ['{home}']` under `[sandbox_workspace_write]` in ~/.codex/config.toml."
+    )
+
+
+def read_only(home: Path) -> StoreError:
+    return StoreError(f"Cannot write to {home}: it is read-only. {read_only_remedy(home)}")
+
+
+def disk_full(home: Path) -> StoreError:
+    return StoreError(
+        f"Cannot write to {home}: the disk is full. Nothing stored was lost; free some space and try again."
+    )
+
+
+def explain(error: OSError, home: Path) -> StoreError:
+    if error.errno in (errno.EROFS, errno.EACCES, errno.EPERM):
+        return read_only(home)
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return disk_full(home)
+    if error.errno in (errno.ENOTDIR, errno.EEXIST):
+        return StoreError(
+            f"Cannot use {home}: a file stands where a folder belongs ({error.filename}). "
+            "Move it, or choose another home with --home or T2A_HOME."
+        )
+    return StoreError(f"Cannot use {home}: {error}. Nothing stored was lost; check the disk and try again.")

@@ -1,0 +1,269 @@
+"""The ledger of one home: read it through its cache, and append to it durably."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+from _thread import RLock
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from typing import TYPE_CHECKING, TypeVar
+
+from t2a.store import branch, clock, disk, errors
+from t2a.store.cache import Cache
+from t2a.store.cache_file import CacheFile, connect, is_corruption, sql_transaction
+from t2a.store.errors import HeadMoved, Rollback, StoreError
+from t2a.store.home import Home
+from t2a.store.projection import Projection
+from t2a.store.view import View
+
+if TYPE_CHECKING:
+    from t2a.store.replay import Progress
+    from t2a.store.repository import Repository
+    from t2a.store.transaction import Screen, Transaction
+
+T = TypeVar("T")
+_ATTEMPTS = 5
+
+
+class Ledger:
+    """Safe to share between threads, and to open from any number of processes.
+
+    `read` and `write` take a function, because they run it again after a corrupt cache or a lost race.
+    It must have no effect other than on the transaction, and must not call `read` or `write` itself.
+    """
+
+    def __init__(
+        self, home: Home, projections: Sequence[Projection] = (), screen: Screen | None = None
+    ) -> None:
+        self.home = home
+        self.projections = projections
+        self._screen = screen
+        self._file = CacheFile(home)
+        self._repository: Repository | None = None
+        self._threads = RLock()
+        self._is_locked = False
+
+    def read(self, reader: Callable[[View], T], at: str | None = None) -> T:
+        """Run `reader` on one consistent view: of the head, or as of an event id or a time."""
+
+        def run(db: sqlite3.Connection) -> T:
+            view = View(db, clock.now().timestamp())
+            if at is not None:
+                from t2a.store.moment import view_at
+
+                view = view_at(view, at)
+            return reader(view)
+
+        def from_cache() -> T:
+            if db := self._file.existing():
+                head = self.git_head()
+                with sql_transaction(db):
+                    if Cache(db, self.projections).is_current(head):
+                        return run(db)
+            with self.locked():
+                db = self._refreshed().db
+                db.execute("BEGIN")  # Takes the snapshot, so that the lock need not be held for the read.
+                db.execute("SELECT count(*) FROM meta").fetchone()
+            try:
+                return run(db)
+            finally:
+                db.rollback()
+
+        with self._threads:
+            if self.home.has_ledger:
+                try:
+                    return self._retrying(from_cache)
+                except (OSError, sqlite3.OperationalError):
+                    self._file.close()  # A read-only or full home can still be read.
+            with self._explained(), closing(self._without_writing()) as db:
+                return run(db)
+
+    def write(self, writer: Callable[[Transaction], T], actor: str) -> T:
+        """Run `writer` under the writer lock. When this returns, all that it appended is durable."""
+        from t2a.store.transaction import Transaction
+
+        def attempt() -> T:
+            cache = self._refreshed()
+            with sql_transaction(cache.db, "IMMEDIATE"):
+                head = cache.meta().get("head")
+                transaction = Transaction(cache, clock.now(), actor, self._screen)
+                result = writer(transaction)
+                if not (records := transaction.records):
+                    return result
+                commits = self.repository.append(str(head) if head else None, records)
+                # The events are durable. If the cache cannot follow now, the next call catches it up.
+                with suppress(sqlite3.Error):
+                    published = [(commit, r.event.id) for commit, r in zip(commits, records, strict=True)]
+                    cache.db.executemany("UPDATE events SET git_commit = ? WHERE id = ?", published)
+                    cache.mark(*published[-1])
+                    cache.db.commit()
+                cache.db.rollback()
+            self.repository.tidy()
+            return result
+
+        with self.exclusive():
+            return self._retrying(attempt)
+
+    def create(self) -> None:
+        """Make the home and an empty repository, if they are not there."""
+        with self.exclusive():
+            pass
+
+    def rebuild(self, *, accept_rollback: bool = False, progress: Progress | None = None) -> None:
+        """Make the cache again from Git alone. A home that cannot be written is left as it is."""
+        if self.home.has_ledger:
+            with self._threads, suppress(OSError, sqlite3.OperationalError), self.locked():
+                self._retrying(lambda: self._rebuild(None if accept_rollback else self.last_seen(), progress))
+
+    @contextmanager
+    def exclusive(self) -> Iterator[None]:
+        """Hold the writer lock on a home that has a repository, with failures explained. It nests."""
+        with self._threads, self._explained():
+            if not self.home.has_ledger:
+                disk.make_private(self.home.path)
+                if not os.listdir(self.home.path):
+                    os.chmod(self.home.path, 0o700)
+            with self.locked():
+                if not self.home.has_ledger:
+                    branch.create_repository(self.home.git_dir)
+                yield
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        if self._is_locked:
+            yield
+            return
+        with disk.exclusive_lock(self.home.path / "writer.lock"):
+            self._is_locked = True
+            try:
+                yield
+            finally:
+                self._is_locked = False
+
+    @property
+    def repository(self) -> Repository:
+        if self._repository is None:
+            from t2a.store.repository import Repository
+
+            self._repository = Repository(self.home.git_dir)
+        return self._repository
+
+    def git_head(self) -> str | None:
+        return branch.read_head(self.home.git_dir)
+
+    def last_seen(self) -> str | None:
+        """The newest event that the cache knows, whatever the branch says now."""
+        with self.cache_as_found() as db, suppress(sqlite3.Error):
+            if db and (seen := Cache(db, ()).meta().get("head_event")):
+                return str(seen)
+        return None
+
+    @contextmanager
+    def cache_as_found(self) -> Iterator[sqlite3.Connection | None]:
+        """The cache without bringing it up to date; None if there is none that opens."""
+        with self._threads:
+            try:
+                live = self._file.existing()
+                if live:
+                    Cache(live, ()).meta()
+            except (OSError, sqlite3.Error):
+                live = None
+            db = live or self._file.read_only()
+            try:
+                yield db
+            finally:
+                if db and not live:
+                    db.close()
+
+    def close(self) -> None:
+        with self._threads:
+            self._file.close()
+            if self._repository:
+                self._repository.close()
+
+    def _refreshed(self) -> Cache:
+        """The cache, brought to the head. Needs the writer lock."""
+        head = self.git_head()
+        if db := self._file.existing():
+            cache = Cache(db, self.projections)
+            if cache.is_current(head):
+                return cache
+            with sql_transaction(db, "IMMEDIATE"):
+                if self._extend(cache, head):
+                    return cache
+        self._rebuild(self.last_seen())
+        return self._refreshed()
+
+    def _extend(self, cache: Cache, head: str | None) -> bool:
+        meta = cache.meta()
+        if not cache.is_compatible(meta):
+            return False
+        cache.catch_up_projections()
+        if meta.get("head") == head:
+            return True
+        from t2a.store import replay
+
+        return bool(head and meta.get("head") and replay.extend(cache, self.repository.objects, head))
+
+    def _rebuild(self, last_seen: str | None, progress: Progress | None = None) -> None:
+        with self._file.draft() as db:
+            self._fill(db, last_seen, progress)
+
+    def _fill(self, db: sqlite3.Connection, last_seen: str | None, progress: Progress | None = None) -> None:
+        cache = Cache(db, self.projections)
+        cache.create()
+        if head := self.git_head():
+            from t2a.store import replay
+
+            replay.load_all(cache, self.repository.objects, head, last_seen, progress)
+        elif last_seen:
+            raise Rollback(last_seen)
+
+    def _without_writing(self) -> sqlite3.Connection:
+        """The cache if it is current, else a replay into memory."""
+        last_seen = None
+        if self.home.has_ledger and (db := self._file.read_only()):
+            with suppress(sqlite3.Error):
+                db.execute("BEGIN")
+                if Cache(db, self.projections).is_current(self.git_head()):
+                    return db
+            db.close()
+            last_seen = self.last_seen()
+        db = connect(":memory:")
+        db.execute("BEGIN")
+        self._fill(db, last_seen)
+        return db
+
+    def _retrying(self, attempt: Callable[[], T]) -> T:
+        was_discarded = False
+        for _ in range(_ATTEMPTS):
+            try:
+                return attempt()
+            except HeadMoved:
+                continue
+            except sqlite3.Error as error:
+                if was_discarded or not is_corruption(error):
+                    raise
+                with self.locked():
+                    self._file.discard()
+                was_discarded = True
+        raise StoreError(
+            f"Another program keeps moving the branch of {self.home.git_dir}. Stop it and try again."
+        )
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise errors.explain(error, self.home.path) from error
+        except sqlite3.Error as error:
+            name = getattr(error, "sqlite_errorname", "")
+            if name.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN")):
+                raise errors.read_only(self.home.path) from error
+            if name in ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHMSIZE"):
+                raise errors.disk_full(self.home.path) from error
+            raise StoreError(
+                f"The cache cannot be used: {error}. Delete {self.home.cache}; it is rebuilt from the ledger."
+            ) from error

@@ -1,0 +1,107 @@
+"""Read Git objects, with their hashes verified, while other programs repack beside us."""
+
+from __future__ import annotations
+
+import os
+import time
+import zlib
+from contextlib import suppress
+from hashlib import sha1
+from pathlib import Path
+
+from dulwich.object_format import SHA1
+from dulwich.pack import Pack
+
+from t2a.store.errors import Damage
+
+COMMIT, TREE, BLOB = 1, 2, 3
+_KINDS = {COMMIT: b"commit", TREE: b"tree", BLOB: b"blob", 4: b"tag"}
+_KIND_NUMBERS = {name: number for number, name in _KINDS.items()}
+_RESCANS = 6
+
+
+def object_id(kind: int, body: bytes) -> bytes:
+    return sha1(b"%s %d\0%s" % (_KINDS[kind], len(body), body), usedforsecurity=False).digest()
+
+
+class Objects:
+    """The objects of one repository, by raw 20-byte id."""
+
+    def __init__(self, git_dir: Path) -> None:
+        self.git_dir = git_dir
+        self.pack_folder = git_dir / "objects" / "pack"
+        self._packs: dict[str, Pack] = {}
+        self._recent: list[Pack] = []
+
+    def read(self, sha: bytes) -> bytes:
+        return self.read_typed(sha)[1]
+
+    def read_typed(self, sha: bytes) -> tuple[int, bytes]:
+        # A repack can hide an object between listing the folder and opening a file, so look again.
+        for attempt in range(_RESCANS):
+            if found := self._packed(sha) or self._loose(sha):
+                return found
+            time.sleep(0.01 * max(0, attempt - 1))
+            self.rescan()
+        raise Damage(f"Git object {sha.hex()} is missing or corrupt")
+
+    def contains(self, sha: bytes) -> bool:
+        """Whether an open pack lists the object, or it is there after a closer look."""
+        if any(sha in pack for pack in self._recent):  # type: ignore[operator]
+            return True
+        try:
+            self.read_typed(sha)
+        except Damage:
+            return False
+        return True
+
+    def rescan(self) -> None:
+        """Open new packs and let go of removed ones."""
+        names = set(pack_names(self.pack_folder))
+        for name in self._packs.keys() - names:
+            self._packs.pop(name).close()
+        for name in names - self._packs.keys():
+            pack = Pack(str(self.pack_folder / name), object_format=SHA1, delta_base_cache_limit=16 << 20)
+            try:
+                pack.data  # noqa: B018 - opens both files, which then outlive their removal
+            except Exception:  # Vanished or corrupt: a read that needs it reports the object.
+                pack.close()
+            else:
+                self._packs[name] = pack
+        self._recent = list(self._packs.values())
+
+    def close(self) -> None:
+        while self._packs:
+            self._packs.popitem()[1].close()
+        self._recent = []
+
+    def _packed(self, sha: bytes) -> tuple[int, bytes] | None:
+        for index, pack in enumerate(self._recent):
+            try:
+                kind, body = pack.get_raw(sha)  # type: ignore[arg-type]
+            except Exception:  # Absent, or corrupt in one of many ways; another pack may hold it.
+                continue
+            if object_id(kind, body) == sha:
+                if index:  # Neighbours in history share a pack.
+                    self._recent.insert(0, self._recent.pop(index))
+                return kind, body
+        return None
+
+    def _loose(self, sha: bytes) -> tuple[int, bytes] | None:
+        name = sha.hex()
+        with suppress(FileNotFoundError, zlib.error, KeyError):
+            stored = zlib.decompress((self.git_dir / "objects" / name[:2] / name[2:]).read_bytes())
+            header, _, body = stored.partition(b"\0")
+            kind = _KIND_NUMBERS[header.partition(b" ")[0]]
+            if object_id(kind, body) == sha:
+                return kind, body
+        return None
+
+
+def pack_names(folder: Path) -> list[str]:
+    """The packs that have both their files, without the extension."""
+    try:
+        files = set(os.listdir(folder))
+    except FileNotFoundError:
+        return []
+    return [name[:-5] for name in files if name.endswith(".pack") and name[:-5] + ".idx" in files]

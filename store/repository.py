@@ -1,0 +1,47 @@
+"""Publish events to Git. Only writes and replays import this, and with it dulwich."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+from t2a.store import branch, history, merging, packs
+from t2a.store.commits import CommitBuilder, Tip, Trees
+from t2a.store.event import Record
+from t2a.store.objects import Objects
+
+
+class Repository:
+    """One ledger.git. Every method that writes needs the writer lock."""
+
+    def __init__(self, git_dir: Path) -> None:
+        self.git_dir = git_dir
+        self.objects = Objects(git_dir)
+        self._trees = Trees(self.objects.read)
+        self._tip: Tip | None = None
+
+    def append(self, head: str | None, records: Sequence[Record]) -> list[str]:
+        """Put a chain of events after `head`, durably and all at once; returns their commits."""
+        packs.recover(self.git_dir)
+        tips = [self._tip_of(head)] if head else []
+        with closing(packs.PackWriter(self.objects)) as writer:
+            self._trees.read = writer.read
+            builder = CommitBuilder(self._trees, writer.add)
+            for record in records:
+                tips.append(builder.build(record, tips[-1:]))
+            with writer.installed(tips[-1].commit):
+                branch.move_head(self.git_dir, head, tips[-1].commit)
+        self._tip = tips[-1]
+        return [tip.commit for tip in tips[-len(records) :]]
+
+    def tidy(self) -> None:
+        merging.merge_small_packs(self.objects)
+
+    def close(self) -> None:
+        self.objects.close()
+
+    def _tip_of(self, head: str) -> Tip:
+        if self._tip and self._tip.commit == head:
+            return self._tip
+        return Tip(head, history.read_link(self.objects, head).tree)

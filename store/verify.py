@@ -1,0 +1,259 @@
+"""Audit a ledger: its commits, its files, its decisions and its cache."""
+
+from __future__ import annotations
+
+import sqlite3
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, suppress
+from hashlib import sha256
+from pathlib import Path
+from typing import NamedTuple
+
+from t2a.store import admission, history
+from t2a.store.ancestry import Ancestry
+from t2a.store.cache import Cache, state_digest
+from t2a.store.cache_file import connect, sql_transaction
+from t2a.store.commits import FOLDER_MODE, CommitBuilder, Tip, Trees
+from t2a.store.errors import Damage
+from t2a.store.event import Event, Json, Record
+from t2a.store.history import Link
+from t2a.store.ledger import Ledger
+from t2a.store.moment import after_event
+from t2a.store.objects import Objects, object_id
+from t2a.store.projection import Projection
+from t2a.store.replay import Progress
+from t2a.store.view import View
+
+
+class Problem(NamedTuple):
+    event: str | None
+    message: str
+
+
+class Report:
+    def __init__(self) -> None:
+        self.head: str | None = None
+        self.events = 0
+        self.problems: list[Problem] = []
+        self.rechecked = 0
+        """Decisions that were made again with the same result."""
+        self.not_recheckable = 0
+        self.outdated: list[Problem] = []
+        """Decisions under an older ruleset that today's rules would make differently."""
+
+    def fail(self, event: str | None, message: str) -> None:
+        self.problems.append(Problem(event, message))
+
+    def is_ok(self, *, strict: bool = False) -> bool:
+        return not self.problems and not (strict and self.outdated)
+
+    def to_json(self, *, strict: bool = False) -> Json:
+        failing = self.problems + (self.outdated if strict else [])
+        return {
+            "ok": self.is_ok(strict=strict),
+            "head": self.head,
+            "events": self.events,
+            "problems": [problem._asdict() for problem in failing],
+            "rechecked": self.rechecked,
+            "not_recheckable": self.not_recheckable,
+            "outdated": [problem._asdict() for problem in self.outdated],
+        }
+
+
+Checker = Callable[[View, Event, Report], None]
+"""Audits one event, given a view of that event's own past."""
+
+
+def verify(ledger: Ledger, checker: Checker | None = None, progress: Progress | None = None) -> Report:
+    """Audit a home. It trusts nothing in the cache, and writes nothing to the home."""
+    with closing(Objects(ledger.home.git_dir)) as objects:
+        audit = Audit(objects, ledger.projections, checker, progress)
+        # The cache is read first: it may trail the branch, but never leads it.
+        with ledger.cache_as_found() as db:
+            cached = _fingerprint_of_cache(db, ledger.projections) if db else None
+        last_seen = ledger.last_seen()
+        try:
+            audit.run(ledger.git_head(), last_seen, cached)
+        except Damage as damage:
+            audit.report.fail(damage.event, damage.cause)
+        return audit.report
+
+
+class _Fingerprint(NamedTuple):
+    head_event: str
+    projections: Sequence[Projection]
+    digest: str
+
+
+class Audit:
+    """The audit of one commit's history, which need not be a home's: sync checks what comes in with it."""
+
+    def __init__(
+        self,
+        objects: Objects,
+        projections: Sequence[Projection],
+        checker: Checker | None = None,
+        progress: Progress | None = None,
+    ) -> None:
+        self.report = Report()
+        self._objects = objects
+        self._projections = projections
+        self._checker = checker
+        self._progress = progress
+        self._trees = Trees(objects.read)
+        self._builder = CommitBuilder(self._trees, object_id)
+        self._ancestry = Ancestry()
+
+    def run(self, head: str | None, last_seen: str | None = None, cached: _Fingerprint | None = None) -> None:
+        links = history.walk(self._objects, head)[0] if head else {}
+        ours = sorted(link for link in links.values() if link.event_id)
+        self.report.events = len(ours)
+        self.report.head = ours[-1].event_id if ours else None
+        if last_seen and all(link.event_id != last_seen for link in ours):
+            self.report.fail(
+                last_seen, "the ledger was rolled back: this event was seen here, and is now gone"
+            )
+        for link in links.values():
+            if not link.event_id:
+                self._report_changes(link, links, f"commit {link.commit[:12]}, made by another tool,")
+        if head is None:
+            return
+        with (
+            tempfile.TemporaryDirectory(prefix="t2a-verify-") as folder,
+            closing(connect(Path(folder, "db"))) as db,
+        ):
+            db.execute("PRAGMA journal_mode = OFF")
+            db.execute("PRAGMA synchronous = OFF")
+            db.execute("PRAGMA cache_size = -65536")
+            db.execute("BEGIN")
+            cache = Cache(db, self._projections)
+            cache.create()
+            self._audit_events(cache, ours, links, links[head].tree)
+            if cached and not self.report.problems:
+                self._audit_cache(db, cached)
+
+    def _audit_events(self, cache: Cache, ours: list[Link], links: dict[str, Link], root: bytes) -> None:
+        reader = history.RecordReader(self._trees, root)
+        absent: list[tuple[str, str]] = []
+        for done, link in enumerate(ours):
+            if self._progress and done % 500 == 0:
+                self._progress(done, len(ours))
+            try:
+                record = self._read(reader, link)
+                self._audit_commit(record, link, links)
+                self._audit_decision(cache, record, link)
+                absent += [(link.event_id, name) for name in record.event.texts if name not in record.texts]
+            except Damage as damage:
+                self.report.fail(damage.event or link.event_id, damage.cause)
+        purged = set(cache.db.execute("SELECT id, name FROM purged"))
+        for event_id, name in absent:
+            if (event_id, name) not in purged:
+                self.report.fail(event_id, f"its text {name} is missing, and no approved purge names it")
+        for event_id, name in sorted(purged):
+            if View(cache.db, 0).stored_text(event_id, name) is not None:
+                self.report.fail(event_id, f"its text {name} was purged, but is still there")
+        for event_id, reason in View(cache.db, 0).refused().items():
+            self.report.fail(event_id, f"it changes nothing, since {reason}")
+        if self._progress:
+            self._progress(len(ours), len(ours))
+
+    def _read(self, reader: history.RecordReader, link: Link) -> Record:
+        try:
+            return reader.read(link.depth, link.event_id)
+        except Damage as damage:
+            # If a later commit did the harm, the event's own still has it, and the audit can go on.
+            record = history.RecordReader(self._trees, link.tree).read(link.depth, link.event_id)
+            self.report.fail(link.event_id, damage.cause)
+            return record
+
+    def _audit_commit(self, record: Record, link: Link, links: dict[str, Link]) -> None:
+        """History is a pure function of the events, so build the commit again and compare ids."""
+        parents = [links[parent] for parent in link.parents]
+        if all(parent.event_id for parent in parents):
+            history.check_parents(record.event, [parent[:2] for parent in parents])
+        expected = self._builder.build(record, [Tip(parent.commit, parent.tree) for parent in parents])
+        if expected.tree != link.tree:
+            self._report_changes(link, links, f"commit {link.commit[:12]}")
+            self.report.fail(link.event_id, "its commit does not add exactly this event's files")
+        elif expected.commit != link.commit:
+            self.report.fail(link.event_id, "the author, time or message of its commit was changed")
+        elif not self._objects.contains(link.tree):
+            self.report.fail(link.event_id, f"Git object {link.tree.hex()} is missing or corrupt")
+
+    def _audit_decision(self, cache: Cache, record: Record, link: Link) -> None:
+        event = record.event
+        if cache.db.execute("SELECT 1 FROM events WHERE id = ?", (event.id,)).fetchone():
+            raise Damage("two commits claim to add it", event.id)
+        if event.type == "genesis" and View(cache.db, 0).count():
+            raise Damage("it is a second genesis: two unrelated ledgers were merged", event.id)
+        try:
+            self._ancestry.add(event.id, event.depth, event.parents)
+        except KeyError:  # Its parent is damaged, and has been reported.
+            self._ancestry.add(event.id, event.depth, [])
+        cache.add(record, link.commit)
+        past = View(cache.db, event.time, self._ancestry.past_of(event.id))
+        # After damage the past is incomplete, and every later decision would fail for that alone.
+        if not self.report.problems:
+            if event.type in admission.DECISIVE and admission.refusal(event, View(cache.db, 0).event) is None:
+                if reason := admission.refusal(event, past.event):
+                    self.report.fail(event.id, f"in its own past, {reason}")
+                if past.commit_of(event.task_id or ""):
+                    self.report.fail(event.id, "its task was already committed")
+            if self._checker:
+                self._checker(past, event, self.report)
+
+    def _report_changes(self, link: Link, links: dict[str, Link], culprit: str) -> None:
+        """Name the event behind each file that a commit changed or deleted."""
+        harmed = [
+            change for parent in link.parents for change in self._changes(links[parent].tree, link.tree, "")
+        ]
+        for verb, path in harmed:
+            owners = [part[-64:] for part in path.split("/") if len(part) > 65 and part[-65] == "-"]
+            self.report.fail(owners[0] if owners else link.event_id or None, f"{culprit} {verb} {path}")
+        if not harmed and not link.event_id:
+            self.report.fail(None, f"{culprit} is not an event")
+
+    def _changes(self, old: bytes, new: bytes | None, prefix: str) -> Iterator[tuple[str, str]]:
+        after = self._trees.entries(new)
+        for name, (mode, sha) in self._trees.entries(old).items():
+            path, kept = prefix + name.decode(errors="replace"), after.get(name)
+            if kept == (mode, sha):
+                continue
+            if mode == FOLDER_MODE:
+                yield from self._changes(sha, kept[1] if kept and kept[0] == mode else None, path + "/")
+            else:
+                yield ("changes" if kept else "deletes"), path
+
+    def _audit_cache(self, db: sqlite3.Connection, cached: _Fingerprint) -> None:
+        replayed = View(db, 0)
+        event = replayed.event(cached.head_event)
+        if event and _digest_of(after_event(replayed, event), cached.projections) != cached.digest:
+            self.report.fail(event.id, "the cache differs from the ledger; run `t2a replay` to rebuild it")
+
+
+def _fingerprint_of_cache(db: sqlite3.Connection, projections: Sequence[Projection]) -> _Fingerprint | None:
+    """None for a cache that the next command would discard anyway."""
+    with suppress(sqlite3.Error), sql_transaction(db):
+        cache = Cache(db, projections)
+        meta = cache.meta()
+        if cache.is_compatible(meta) and meta.get("head_event"):
+            current = [p for p in projections if meta.get(f"{p.name}.seq") == meta["seq"]]
+            try:
+                return _Fingerprint(str(meta["head_event"]), current, _digest_of(View(db, 0), current))
+            except (ValueError, TypeError, KeyError):
+                return _Fingerprint(str(meta["head_event"]), current, "unreadable")
+    return None
+
+
+def _digest_of(view: View, projections: Sequence[Projection]) -> str:
+    """Covers what `log` and `show` print, as well as the state."""
+    fingerprint = sha256(state_digest(view, projections).encode())
+    query = (
+        "SELECT seq, id, raw, type, time, actor, task_id, outcome, git_commit FROM events ORDER BY depth, id"
+    )
+    for seq, event_id, raw, *columns in view.db.execute(query):
+        if view.sees(event_id):
+            texts = view.db.execute("SELECT name, content FROM texts WHERE seq = ? ORDER BY name", (seq,))
+            fingerprint.update(repr((event_id, raw, columns, texts.fetchall())).encode())
+    return fingerprint.hexdigest()
