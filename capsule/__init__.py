@@ -1,3 +1,5 @@
 """The T2A protocol and the one workflow."""
 
-__all__: list[str] = []
+from t2a.capsule.verdict import Refused, Verdict
+
+__all__ = ["Refused", "Verdict"]

@@ -1,0 +1,108 @@
+"""Hold an answer against its JSON Schema, offline, with messages from which an agent can repair it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+from jsonschema import Draft202012Validator, SchemaError, ValidationError, validators
+from jsonschema.exceptions import best_match
+from referencing import Registry
+from referencing.exceptions import Unresolvable
+
+from t2a.constraints.violation import Violation, pointer
+
+_MOST_ERRORS = 50
+_LONGEST_MESSAGE = 300
+
+
+def check_against(schema: Any, answer: Any, *, is_trusted: bool = False) -> list[Violation]:
+    """`is_trusted` skips checking the schema itself, which takes longer than checking an answer."""
+    if not isinstance(schema, dict | bool):
+        return [_schema_fault("invalid_schema", "is not an object or a boolean.")]
+    try:
+        known: Any = validators.validator_for(schema, default=None) if _names_dialect(schema) else None  # type: ignore[arg-type]
+        dialect: Any = known or Draft202012Validator
+        if not is_trusted:
+            dialect.check_schema(schema)
+        # The empty registry stops jsonschema from fetching a remote $ref.
+        errors = dialect(schema, registry=Registry()).iter_errors(answer)
+        violations = [_violation(error) for error in islice(_specific(errors), _MOST_ERRORS)]
+    except Unresolvable as error:
+        return [_remote_fault(error.ref)]
+    except SchemaError as error:
+        if error.validator_value == "regex":
+            return [_pattern_fault(error.instance)]
+        return [_schema_fault("invalid_schema", f"is invalid at {error.json_path}: {_short(error.message)}.")]
+    except re.error as error:
+        return [_pattern_fault(error.pattern)]
+    except (RecursionError, ArithmeticError, ValueError, TypeError, AttributeError) as error:
+        return [
+            _schema_fault("invalid_schema", f"cannot be applied ({type(error).__name__}). Check its $refs.")
+        ]
+    if violations and _names_dialect(schema) and not known:
+        violations.append(_remote_fault(schema["$schema"]))  # type: ignore[index]
+    return violations
+
+
+def _names_dialect(schema: Any) -> bool:
+    return isinstance(schema, dict) and isinstance(schema.get("$schema"), str)
+
+
+def _specific(errors: Iterable[ValidationError]) -> Iterator[ValidationError]:
+    """Replace "matches none of the alternatives" by the faults of the one that was meant."""
+    for error in errors:
+        if error.validator not in ("oneOf", "anyOf") or not error.context:
+            yield error
+            continue
+        branches: dict[object, list[ValidationError]] = {}
+        for inner in error.context:
+            branches.setdefault(
+                inner.relative_schema_path[0] if inner.relative_schema_path else 0, []
+            ).append(inner)
+        meant = [faults for faults in branches.values() if not any(map(_rules_out, faults))]
+        tags = [fault for fault in error.context if fault.validator == "const" and _rules_out(fault)]
+        if len(meant) == 1:
+            yield from _specific(meant[0])
+        elif not meant and tags:
+            tags[0].message = f"{tags[0].instance!r} is not one of {[tag.validator_value for tag in tags]}"
+            yield tags[0]
+        else:
+            yield best_match(error.context)
+
+
+def _rules_out(fault: ValidationError) -> bool:
+    depth = len(fault.relative_path)
+    return (fault.validator == "const" and depth == 1) or (fault.validator == "type" and depth == 0)
+
+
+def _violation(error: ValidationError) -> Violation:
+    keyword = re.sub(r"(?=[A-Z])", "_", str(error.validator or "false").lstrip("$")).lower()
+    message = f"{_short(error.message)}. Follow the output schema."
+    return Violation("schema", keyword, pointer(*error.absolute_path), message)
+
+
+def _short(message: str) -> str:
+    half = _LONGEST_MESSAGE // 2
+    return message if len(message) <= _LONGEST_MESSAGE else f"{message[:half]} ... {message[-half:]}"
+
+
+def _schema_fault(code: str, problem: str) -> Violation:
+    return Violation("schema", code, "", f"the tool's author must fix the output schema, which {problem}")
+
+
+def _remote_fault(reference: object) -> Violation:
+    return _schema_fault(
+        "unresolvable_ref",
+        f"refers to {_short(str(reference))}. Remote documents are never fetched: put it under $defs.",
+    )
+
+
+def _pattern_fault(pattern: object) -> Violation:
+    return _schema_fault(
+        "unsupported_pattern",
+        f"has a pattern that Python's re module cannot compile: {_short(str(pattern))}. "
+        "Write \\p{..} classes as explicit ranges.",
+    )
