@@ -1,0 +1,185 @@
+"""Memory for Python callers. The CLI, the MCP server and the dashboard are thin views over this class."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+from t2a.capsule.verdict import Verdict
+from t2a.capsule.workflow import Workflow
+from t2a.memory import queries
+from t2a.memory.record import MemoryRecord, record_of
+from t2a.memory.tool import MemoryTool
+from t2a.store.errors import InputError
+from t2a.store.home import HomeLike
+from t2a.store.view import View
+
+if TYPE_CHECKING:
+    from t2a.capsule.folder import Handoff
+    from t2a.memory.history import MemoryVersion
+
+_CLOSE_MATCHES = 3
+_CLOSE_ENOUGH = 0.4
+
+
+class Memory:
+    """The memory of one home. Safe to share between threads.
+
+    A change returns a Verdict. Wrong usage raises InputError, and a store that cannot be used StoreError.
+    `at` takes an event id, an ISO 8601 time or an age such as "7d".
+    """
+
+    def __init__(self, workflow: Workflow) -> None:
+        self._workflow = workflow
+        self._tool = workflow.tools[MemoryTool.name]
+
+    @classmethod
+    def open(cls, home: HomeLike = None, *, actor: str | None = None) -> Self:
+        """By default T2A_HOME, else the nearest project's, else the user's. The first write creates it."""
+        return cls(Workflow(home, [MemoryTool()], actor))
+
+    def close(self) -> None:
+        self._workflow.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def remember(self, text: str) -> Handoff:
+        """Hand a text to the calling agent, which proposes what to store. Raises Refused for a secret."""
+        from t2a.capsule.limits import request_bytes
+        from t2a.memory.handoff import remember_capsule
+
+        request_bytes(text)
+        return self._workflow.hand_off(
+            self._tool, text, lambda view, task: remember_capsule(view, task, text)
+        )
+
+    def validate(self, task_dir: str | os.PathLike[str]) -> Verdict:
+        return self._workflow.submit_folder(task_dir, "domain")
+
+    def commit(self, task_dir: str | os.PathLike[str]) -> Verdict:
+        """Validate the folder's output.json, and commit it."""
+        return self._workflow.submit_folder(task_dir, "commit")
+
+    def submit(self, task_id: str, output: Any) -> Verdict:
+        """Validate and commit an answer given as a JSON value, or as the text or bytes of one."""
+        from t2a.capsule.jsontext import answer_bytes
+
+        return self._workflow.submit(task_id, answer_bytes(output))
+
+    def add(
+        self,
+        statement: str,
+        *,
+        topic: str | None = None,
+        confidence: float | None = None,
+        pinned: bool = False,
+        keywords: Sequence[str] | None = None,
+    ) -> Verdict:
+        """A committed verdict's details list `similar` memories, so that contradictions get noticed."""
+        verdict = self._change(
+            "add",
+            statement=statement,
+            topic=topic,
+            confidence=confidence,
+            pinned=pinned or None,
+            keywords=keywords,
+        )
+        if verdict.status != "committed":
+            return verdict
+        from t2a.memory.search.similar import similarity
+
+        similar = [
+            match.to_json()
+            for match in self.search(statement, limit=_CLOSE_MATCHES + 1)
+            if match.id != verdict.details["memory_id"]
+            and similarity(statement, match.statement) >= _CLOSE_ENOUGH
+        ]
+        return verdict._replace(details={**verdict.details, "similar": similar[:_CLOSE_MATCHES]})
+
+    def update(
+        self,
+        memory_id: str,
+        statement: str,
+        *,
+        topic: str | None = None,
+        confidence: float | None = None,
+        keywords: Sequence[str] | None = None,
+    ) -> Verdict:
+        """Add a version. What is omitted stays as it was."""
+        return self._change(
+            "update", memory_id, statement=statement, topic=topic, confidence=confidence, keywords=keywords
+        )
+
+    def reinforce(self, memory_id: str, *, confidence: float | None = None) -> Verdict:
+        return self._change("reinforce", memory_id, confidence=confidence)
+
+    def forget(self, memory_id: str) -> Verdict:
+        return self._change("forget", memory_id)
+
+    def pin(self, memory_id: str) -> Verdict:
+        return self._change("pin", memory_id)
+
+    def unpin(self, memory_id: str) -> Verdict:
+        return self._change("unpin", memory_id)
+
+    def restore(self, memory_id: str) -> Verdict:
+        return self._change("restore", memory_id)
+
+    def get(self, memory_id: str, *, at: str | None = None) -> MemoryRecord:
+        return self._workflow.read(lambda view: record_of(queries.find(view, memory_id), view.time), at)
+
+    def read(
+        self, *, topic: str | None = None, at: str | None = None, all: bool = False
+    ) -> list[MemoryRecord]:
+        """Active memories, or with `all` those of every status, the latest change last."""
+        return self._workflow.read(lambda view: read_memories(view, topic, all), at)
+
+    def search(
+        self, query: str, limit: int = 10, *, at: str | None = None, all: bool = False
+    ) -> list[MemoryRecord]:
+        """Best first. Any string is a valid query."""
+        return self._workflow.read(lambda view: search_memories(view, query, limit, all), at)
+
+    def history(self, memory_id: str, *, at: str | None = None) -> list[MemoryVersion]:
+        from t2a.memory.history import history
+
+        return self._workflow.read(lambda view: history(view, queries.find(view, memory_id).id), at)
+
+    def _change(self, op: str, memory_id: str | None = None, **given: Any) -> Verdict:
+        fields = {name: value for name, value in given.items() if value is not None}
+        if "keywords" in fields:
+            fields["keywords"] = (
+                [given["keywords"]] if isinstance(given["keywords"], str) else [*given["keywords"]]
+            )
+        if isinstance(fields.get("confidence"), float) and not math.isfinite(fields["confidence"]):
+            raise InputError("The confidence is not a number. Give one from 0 to 1.")
+        if memory_id is not None:
+            fields["memory_id"] = self.get(memory_id).id
+        request = str(fields.get("statement", f"{op} {fields.get('memory_id')}"))
+        proposal = {"operations": [{"op": op, **fields}]}
+        verdict = self._workflow.direct(self._tool, request, lambda view, task: proposal)
+        if verdict.status != "committed":
+            return verdict
+        return verdict._replace(
+            details={**verdict.details, "memory_id": verdict.details["changes"][0]["memory_id"]}
+        )
+
+
+def read_memories(view: View, topic: str | None = None, every_status: bool = False) -> list[MemoryRecord]:
+    return [
+        record_of(state, view.time)
+        for state in queries.states(view)
+        if (every_status or state.is_active(view.time))
+        and (topic is None or state.text.topic.casefold() == topic.strip().casefold())
+    ]
+
+
+def search_memories(view: View, query: str, limit: int, every_status: bool = False) -> list[MemoryRecord]:
+    matches = queries.search(view, query, limit, "all" if every_status else "active")
+    return [record_of(state, view.time) for state in matches]

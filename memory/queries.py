@@ -1,0 +1,149 @@
+"""Read memory through a view: from the tables of the present, or from the versions that a past view sees."""
+
+from __future__ import annotations
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from itertools import groupby
+
+from t2a.memory.decay import Strength
+from t2a.memory.search import index
+from t2a.memory.state import NO_TEXT, PURGED, State, Version, erased, resolve, state_from_json
+from t2a.memory.versions import read_text
+from t2a.store.errors import InputError
+from t2a.store.view import View
+
+STATUSES = ("active", "conflict", "pruned", "superseded", "forgotten", "purged")
+_SHOWN = {"active": "expiry >= :time", "alive": "expiry IS NOT NULL", "all": "1"}
+
+
+def state_of(view: View, memory_id: str) -> State | None:
+    if not memory_id.isascii():
+        return None
+    if view.is_past:
+        return resolved(view, memory_id)
+    row = view.db.execute("SELECT state FROM memories WHERE id = ?", (memory_id,)).fetchone()
+    return state_from_json(json.loads(row[0])) if row else None
+
+
+def find(view: View, name: str) -> State:
+    """The memory with this id, or with a unique prefix of it."""
+    prefix = "m-" + name.strip().lower().removeprefix("m-")
+    matches = []
+    if len(prefix) >= 6 and prefix.isascii():
+        query = "SELECT id FROM memories WHERE id >= ? AND id < ? LIMIT 2"
+        matches = view.db.execute(query, (prefix, prefix + "~")).fetchall()
+    if len(matches) > 1:
+        raise InputError(f"Several memories begin with {prefix}. Give more of the id.")
+    if matches and (state := state_of(view, matches[0][0])):
+        return state
+    raise InputError(f"This home has no memory {name!r}. `t2a-memory read --all` lists the ids.")
+
+
+def versions_of(view: View, memory_id: str) -> list[Version]:
+    """Oldest first."""
+    rows = view.db.execute("SELECT event_id, version FROM memory_versions WHERE memory_id = ?", (memory_id,))
+    return sorted((_version(view, row) for event_id, row in rows if view.sees(event_id)), key=lambda v: v[:3])
+
+
+def resolved(view: View, memory_id: str) -> State | None:
+    return _resolve(view, memory_id, versions_of(view, memory_id))
+
+
+def states(view: View, *, by_id: bool = False) -> Iterator[State]:
+    """Every memory: by id, or in the order of their latest change."""
+    if not view.is_past:
+        order = "id" if by_id else "depth, position, id"
+        for (row,) in view.db.execute(f"SELECT state FROM memories ORDER BY {order}"):
+            yield state_from_json(json.loads(row))
+        return
+    rows = view.db.execute("SELECT memory_id, event_id, version FROM memory_versions ORDER BY memory_id")
+    past = (
+        _resolve(view, memory_id, [_version(view, row) for _, event_id, row in group if view.sees(event_id)])
+        for memory_id, group in groupby(rows, key=lambda row: row[0])
+    )
+    known = filter(None, past)
+    yield from known if by_id else sorted(known, key=lambda state: (state.order[0], state.order[2], state.id))
+
+
+def with_statement(view: View, sameness: int) -> Iterator[State]:
+    """Memories that hold, or once held, a statement with this `sameness_key`."""
+    query = "SELECT DISTINCT memory_id FROM memory_versions WHERE sameness = ? ORDER BY memory_id"
+    return filter(None, (state_of(view, row[0]) for row in view.db.execute(query, (sameness,)).fetchall()))
+
+
+def search(view: View, query: str, limit: int, among: str = "active") -> list[State]:
+    """Best first, among the `active`, the `alive` (pruned ones too) or `all`."""
+    query = query.encode(errors="replace").decode()
+    if view.is_past:
+        return _search_past(view, query, limit, among)
+    listed = "number IN (SELECT value FROM json_each(:numbers))"
+
+    def keep(numbers: list[int]) -> set[int]:
+        sql = f"SELECT number FROM memories NOT INDEXED WHERE {listed} AND {_SHOWN[among]}"
+        return {row[0] for row in view.db.execute(sql, {"numbers": str(numbers), "time": view.time})}
+
+    best = index.ranked(view.db, query, keep=keep, limit=limit)
+    rows = dict(view.db.execute(f"SELECT number, state FROM memories WHERE {listed}", {"numbers": str(best)}))
+    return [state_from_json(json.loads(rows[number])) for number in best]
+
+
+def counts(view: View) -> dict[str, int]:
+    """How many memories have each status, and how many of the active ones are pinned."""
+    totals = dict.fromkeys([*STATUSES, "pinned"], 0)
+    groups: Iterable[tuple[str, bool, int]]
+    if view.is_past:
+        groups = ((state.status(view.time), state.pinned, 1) for state in states(view, by_id=True))
+    else:
+        groups = view.db.execute(
+            """SELECT CASE WHEN expiry IS NULL THEN life WHEN expiry < ? THEN 'pruned'
+                WHEN conflicted THEN 'conflict' ELSE 'active' END, pinned, count(*)
+                FROM memories GROUP BY 1, 2""",
+            (view.time,),
+        )
+    for status, is_pinned, count in groups:
+        totals[status] += count
+        totals["pinned"] += count if is_pinned and status in ("active", "conflict") else 0
+    return totals
+
+
+def index_state(db: sqlite3.Connection, number: int, state: State) -> None:
+    statements = "\n".join(text.statement for text in (state.text, *state.rivals))
+    index.put(db, number, statements, state.text.topic, state.text.keywords)
+
+
+def _search_past(view: View, query: str, limit: int, among: str) -> list[State]:
+    past = [state for state in states(view) if state.life != PURGED]
+
+    def keep(numbers: list[int]) -> set[int]:
+        wanted = {
+            "active": ("active", "conflict"),
+            "alive": ("active", "conflict", "pruned"),
+            "all": STATUSES,
+        }
+        return {n for n in numbers if 0 < n <= len(past) and past[n - 1].status(view.time) in wanted[among]}
+
+    with closing(sqlite3.connect(":memory:")) as db:
+        for statement in index.SCHEMA:
+            db.execute(statement)
+        for number, state in enumerate(past, 1):
+            index_state(db, number, state)
+        return [past[number - 1] for number in index.ranked(db, query, keep=keep, limit=limit)]
+
+
+def _resolve(view: View, memory_id: str, versions: list[Version]) -> State | None:
+    state = resolve(versions, view.void) if versions else None
+    if state is None:
+        return None
+    is_purged = view.db.execute("SELECT 1 FROM memory_purges WHERE memory_id = ?", (memory_id,)).fetchone()
+    return erased(state) if is_purged or state.text == NO_TEXT else state
+
+
+def _version(view: View, row: str) -> Version:
+    version = Version(*json.loads(row))
+    return version._replace(
+        text=read_text(view, version.event_id, version.memory_id) if version.text else None,
+        strength=Strength(*version.strength) if version.strength else None,
+    )

@@ -1,0 +1,56 @@
+"""Review a memory proposal: run the checks, and say what its commit would store."""
+
+from __future__ import annotations
+
+from t2a.capsule.tool import Case, Review
+from t2a.constraints.violation import Violation
+from t2a.memory import checks
+from t2a.memory.changes import changes_of
+from t2a.memory.checks import Context, Operation
+from t2a.memory.versions import encode_text, text_name
+
+
+def review(case: Case) -> Review:
+    if case.task.handoff is None:
+        from t2a.memory.direct import check_shape
+
+        if faults := check_shape(case.output):
+            return Review(faults)
+    context, disabled = Context(case), case.policy.disabled_checks
+    operations = [
+        Operation(index, fields, context) for index, fields in enumerate(checks.operations_of(case))
+    ]
+    enabled = [*checks.REQUIRED, *(check for check in checks.OPTIONAL if check.__name__ not in disabled)]
+    violations = _whole(case) + [found for op in operations for check in enabled for found in check(op)]
+    versions = {state.id: state.version for state in context.touched.values() if state}
+    read = {
+        name: facts for name, facts in (("versions", versions), ("duplicates", context.duplicates)) if facts
+    }
+    if violations:
+        return Review(violations, read=read)
+
+    changes = [change for op in operations for change in changes_of(op)]
+    effect = {
+        "source": case.task.input.id,
+        "decay_rate": case.policy.decay_rate,
+        "prune_threshold": case.policy.prune_threshold,
+        "changes": [change for change, _ in changes],
+    }
+    texts = {text_name(change["memory"]): encode_text(text) for change, text in changes if text}
+    holds = (
+        [] if "bypass_language" in disabled else [h for op in operations for h in checks.bypass_language(op)]
+    )
+    return Review((), holds, effect, texts, read)
+
+
+def _whole(case: Case) -> list[Violation]:
+    if case.task.handoff is None:
+        return []
+    answer, violations = case.output, []
+    if answer["event_id"] != case.task.input.id and "task_mismatch" not in case.policy.disabled_checks:
+        message = f'it is not this capsule\'s. Use "{case.task.input.id}", from input.json.'
+        violations.append(Violation("task_mismatch", "wrong_event_id", "/event_id", message))
+    if (answer["decision"] == "skip") == bool(answer.get("operations")):
+        message = 'use "commit" with at least one operation, or "skip" with none.'
+        violations.append(Violation("decision", "decision_mismatch", "/decision", message))
+    return violations

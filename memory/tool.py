@@ -1,0 +1,56 @@
+"""Memory as a tool of the one workflow."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+from t2a.capsule.tool import Case, Review, Tool
+from t2a.memory import queries
+from t2a.memory.projection import MemoryProjection
+from t2a.memory.state import NO_TEXT, PURGED
+from t2a.memory.versions import TOOL_NAME, read_text, text_name
+from t2a.store.event import Event, Json
+from t2a.store.view import View
+
+
+class MemoryTool(Tool):
+    name = TOOL_NAME
+    task_prefix = "memory"
+    ruleset = "1"
+    projections = (MemoryProjection(),)
+    validate_command = ("t2a-memory", "validate", "{task_dir}")
+    resume_command = ("t2a-memory", "commit", "{task_dir}")
+
+    def review(self, case: Case) -> Review:
+        from t2a.memory.review import review
+
+        return review(case)
+
+    def is_recheckable(self, view: View, validation: Event) -> bool:
+        for facts in validation.data.get("read", {}).values():
+            for memory_id in facts:
+                state = queries.state_of(view, memory_id)
+                if state and state.life == PURGED:
+                    return False
+        return True
+
+    def outcome(self, effect: Mapping[str, Any]) -> str:
+        tally = Counter(change["op"] for change in effect["changes"])
+        return ", ".join(op if count == 1 else f"{op} {count}" for op, count in tally.items()) or "skip"
+
+    def describe(self, view: View, commit: Event) -> str:
+        changes = commit.data["effect"]["changes"]
+        if not changes:
+            return "skip: nothing worth keeping"
+        first = changes[0]
+        line = f"{first['op']} {first['memory']}" + (f" and {len(changes) - 1:,} more" if changes[1:] else "")
+        if text_name(first["memory"]) not in commit.texts:
+            return line
+        text = read_text(view, commit.id, first["memory"])
+        return f"{line}: {'(purged)' if text == NO_TEXT else text.statement}"
+
+    def details(self, view: View, commit: Event) -> Json:
+        changes = commit.data["effect"]["changes"]
+        return {"changes": [{"op": change["op"], "memory_id": change["memory"]} for change in changes]}
