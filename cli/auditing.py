@@ -1,0 +1,92 @@
+"""`t2a replay` and `t2a verify`."""
+
+from __future__ import annotations
+
+import click
+
+from t2a.cli import output
+from t2a.cli.options import Call, at_option, command
+from t2a.memory import queries
+from t2a.memory.api import read_memories
+from t2a.store.cache import state_digest
+from t2a.store.event import Json
+from t2a.store.view import View
+
+_PROBLEMS_SHOWN = 50
+
+
+@command("t2a replay", "t2a replay --at 2026-03-03 --json")
+@at_option
+@click.option("--accept-rollback", is_flag=True, help="Go on from a head older than the last one seen here.")
+def replay(call: Call, at: str | None, accept_rollback: bool) -> None:
+    """Rebuild state from the ledger alone. Exits 1 if it had to refuse a commit."""
+    workflow = call.workflow()
+    with output.progress("Replaying events") as progress:
+        workflow.ledger.rebuild(accept_rollback=accept_rollback, progress=progress)
+
+    def outcome(view: View) -> Json:
+        head = view.head()
+        return {
+            "head": head.id if head else None,
+            "events": view.count(),
+            "state_digest": state_digest(view, workflow.ledger.projections),
+            "as_of": view.label or None,
+            "counts": queries.counts(view),
+            "refused": [{"event": event, "message": reason} for event, reason in view.refused().items()],
+            "memories": [memory.to_json() for memory in read_memories(view)] if call.as_json or at else [],
+        }
+
+    state = workflow.read(outcome, at)
+    if call.as_json:
+        output.say_json(state)
+    else:
+        _say_state(state)
+    for refused in state["refused"]:
+        output.warn(f"Refused commit {refused['event'][:12]}: {refused['message']}. Run `t2a verify`.")
+    if state["refused"]:
+        raise click.exceptions.Exit(1)
+
+
+def _say_state(state: Json) -> None:
+    output.say(f"Replayed {output.plural(state['events'], 'event')}.")
+    if state["as_of"]:
+        output.say(f"As of:     {state['as_of']}")
+    output.say(f"Head:      {state['head'] or 'none'}")
+    output.say(f"State:     {state['state_digest']}")
+    tally = [
+        f"{count:,} {status}" for status, count in state["counts"].items() if count and status != "pinned"
+    ]
+    output.say(f"Memories:  {', '.join(tally) or 'none'}")
+    for memory in state["memories"]:
+        for statement in (memory["statement"], *memory["conflicts"]):
+            output.say(f"- {output.indented(statement)}  [{memory['id']}, {memory['confidence']:.2f}]")
+
+
+@command("t2a verify", "t2a verify --strict --json")
+@click.option("--strict", is_flag=True, help="Also fail on old decisions that today's rules would not make.")
+def verify(call: Call, strict: bool) -> None:
+    """Audit the history, every decision in it, and the cache. Exits 1 on any problem."""
+    from t2a.capsule.audit import audit
+
+    with output.progress("Verifying events") as progress:
+        report = audit(call.workflow(), progress)
+    if call.as_json:
+        output.say_json({**report.to_json(strict=strict), "truncation_checked": False})
+    else:
+        for label, problems in (("problem", report.problems), ("older ruleset", report.outdated)):
+            for problem in problems[:_PROBLEMS_SHOWN]:
+                output.say(
+                    f"{label}: " + (f"event {problem.event}: " if problem.event else "") + problem.message
+                )
+            if problems[_PROBLEMS_SHOWN:]:
+                output.say(f"and {len(problems) - _PROBLEMS_SHOWN:,} more; --json lists all")
+        is_ok = report.is_ok(strict=strict)
+        output.say_styled(
+            output.styled("OK:" if is_ok else "FAILED:", fg="green" if is_ok else "red", bold=True),
+            f"{output.plural(report.events, 'event')}; "
+            f"{output.plural(report.rechecked, 'decision')} made again"
+            + (f"; {report.not_recheckable:,} not re-checkable." if report.not_recheckable else "."),
+        )
+        output.say("Truncation was not checked: that takes a checkpoint kept elsewhere (--checkpoint).")
+    if not report.is_ok(strict=strict):
+        raise click.exceptions.Exit(1)

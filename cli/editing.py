@@ -1,0 +1,103 @@
+"""The direct memory commands, which write the proposal themselves."""
+
+from __future__ import annotations
+
+import click
+
+from t2a.cli import output
+from t2a.cli.options import TEXT, Call, command, text_or_stdin
+
+id_argument = click.argument("memory_id", metavar="ID")
+statement_argument = click.argument("statement", type=TEXT)
+topic_option = click.option("--topic", type=TEXT, help="A short label.")
+confidence_option = click.option("--confidence", type=float, help="From 0 to 1.")
+keyword_option = click.option(
+    "--keyword",
+    "keywords",
+    multiple=True,
+    type=TEXT,
+    help="A word that a later search might use; repeatable.",
+)
+
+
+@command('t2a-memory add "Use pnpm here, never npm." --topic tooling --pin', writes=True)
+@statement_argument
+@topic_option
+@confidence_option
+@keyword_option
+@click.option("--pin", is_flag=True, help="A standing rule, which does not decay.")
+def add(
+    call: Call,
+    statement: str,
+    topic: str | None,
+    confidence: float | None,
+    keywords: tuple[str, ...],
+    pin: bool,
+) -> None:
+    """Store a statement as it is, and list close matches that it may contradict."""
+    verdict = call.memory().add(
+        text_or_stdin(statement), topic=topic, confidence=confidence, pinned=pin, keywords=keywords or None
+    )
+    if call.as_json or not verdict.details.get("similar"):
+        output.finish(verdict, call.as_json)
+    output.say_verdict(verdict)
+    output.say("Close matches; if one is now wrong, run `t2a-memory forget ID`:")
+    for match in verdict.details["similar"]:
+        output.say(f"- {output.indented(match['statement'])}  [{match['id']}]")
+
+
+@command('t2a-memory update m-3f9a1c07b2d4 "The staging port is 6543."', writes=True)
+@id_argument
+@statement_argument
+@topic_option
+@confidence_option
+@keyword_option
+def update(
+    call: Call,
+    memory_id: str,
+    statement: str,
+    topic: str | None,
+    confidence: float | None,
+    keywords: tuple[str, ...],
+) -> None:
+    """Give a memory a new statement. It keeps its id, and this settles a conflict."""
+    verdict = call.memory().update(
+        memory_id, text_or_stdin(statement), topic=topic, confidence=confidence, keywords=keywords or None
+    )
+    output.finish(verdict, call.as_json)
+
+
+@command("t2a-memory reinforce m-3f9a1c07b2d4", writes=True)
+@id_argument
+@confidence_option
+def reinforce(call: Call, memory_id: str, confidence: float | None) -> None:
+    """Confirm a memory: raise its confidence by 0.15, and restart its decay."""
+    output.finish(call.memory().reinforce(memory_id, confidence=confidence), call.as_json)
+
+
+@command("t2a-memory forget m-3f9a1c07b2d4", writes=True)
+@id_argument
+def forget(call: Call, memory_id: str) -> None:
+    """Take a memory out of use. Its text stays in the history; `purge` erases that."""
+    output.finish(call.memory().forget(memory_id), call.as_json)
+
+
+@command("t2a-memory pin m-3f9a1c07b2d4", writes=True)
+@id_argument
+def pin(call: Call, memory_id: str) -> None:
+    """Stop a memory from decaying."""
+    output.finish(call.memory().pin(memory_id), call.as_json)
+
+
+@command("t2a-memory unpin m-3f9a1c07b2d4", writes=True)
+@id_argument
+def unpin(call: Call, memory_id: str) -> None:
+    """Let a pinned memory decay, starting now."""
+    output.finish(call.memory().unpin(memory_id), call.as_json)
+
+
+@command("t2a-memory restore m-3f9a1c07b2d4", writes=True)
+@id_argument
+def restore(call: Call, memory_id: str) -> None:
+    """Bring back a pruned, forgotten or merged memory, at full confidence."""
+    output.finish(call.memory().restore(memory_id), call.as_json)

@@ -1,0 +1,139 @@
+"""`t2a log` and `t2a show`."""
+
+from __future__ import annotations
+
+import json
+from itertools import islice
+
+import click
+
+from t2a.capsule import story
+from t2a.capsule.task import find_task, load_task
+from t2a.capsule.workflow import Workflow
+from t2a.cli import output
+from t2a.cli.options import TEXT, Call, command
+from t2a.store import clock
+from t2a.store.errors import InputError
+from t2a.store.event import TYPES, Json
+from t2a.store.view import View
+
+_COLOURS = {"commit": "green", "purge": "red", "approval": "magenta", "merge": "blue"}
+_LONGEST_TEXT = 20_000
+
+
+@command("t2a log -n 20", "t2a log --type commit --since 7d")
+@click.option(
+    "--type", "types", multiple=True, type=click.Choice(TYPES), metavar="TYPE", help="Only this type."
+)
+@click.option("--task", metavar="TASK_ID", help="Only this task's events.")
+@click.option("--since", metavar="TIME", help="From this ISO 8601 time, or an age such as 7d.")
+@click.option("--until", metavar="TIME", help="Up to this time.")
+@click.option("-n", "--limit", type=click.IntRange(0, 1 << 62), metavar="N", help="Only the newest N.")
+@click.option("--reverse", is_flag=True, help="Oldest first.")
+def log(
+    call: Call,
+    types: tuple[str, ...],
+    task: str | None,
+    since: str | None,
+    until: str | None,
+    limit: int | None,
+    reverse: bool,
+) -> None:
+    """List events, newest first. With --json, one a line."""
+    workflow = call.workflow()
+    start = clock.require_time(since, day_starts=True).timestamp() if since else None
+    end = clock.require_time(until).timestamp() if until else None
+
+    def entries(view: View) -> list[Json]:
+        task_id = _whole_task_id(view, task) if task else None
+        events = view.events(types=types, task_id=task_id, actor=call.actor, since=start, until=end)
+        return [story.entry(workflow, view, event) for event in islice(events, limit)]
+
+    listed = workflow.read(entries)
+    actor_width = max((len(entry["actor"]) for entry in listed), default=0)
+    task_width = max((len(entry["task_id"] or "") for entry in listed), default=0)
+    for entry in reversed(listed) if reverse else listed:
+        if call.as_json:
+            output.say_json(entry)
+            continue
+        output.say_styled(
+            output.styled(entry["id"][:10], fg="yellow"),
+            _when(entry),
+            output.styled(entry["actor"].ljust(actor_width), fg="cyan"),
+            output.styled(entry["type"].ljust(10), fg=_colour(entry)),
+            output.styled((entry["task_id"] or "").ljust(task_width), dim=True),
+            output.safe(entry["summary"]),
+        )
+
+
+for _option in log.params:
+    if isinstance(_option, click.Option) and _option.name == "actor":
+        _option.hidden, _option.help = False, "Only this actor's events."
+
+
+@command("t2a show memory-3f9a1c07b2d4", "t2a show 8c41e0a7")
+@click.argument("name", metavar="ID", type=TEXT)
+def show(call: Call, name: str) -> None:
+    """Show one event, or one task's whole story, with its texts."""
+    workflow = call.workflow()
+    shown = workflow.read(lambda view: _event_or_task(workflow, view, name))
+    if call.as_json:
+        return output.say_json(shown)
+    if "events" in shown:
+        output.say(f"Task {shown['task_id']} of {shown['tool']}\n")
+    for entry in shown.get("events", [shown]):
+        _say_event(entry, in_full="events" not in shown)
+    return None
+
+
+def _whole_task_id(view: View, name: str) -> str:
+    try:
+        return find_task(view, name).id
+    except InputError:
+        return name  # A filter that matches nothing is no error.
+
+
+def _event_or_task(workflow: Workflow, view: View, name: str) -> Json:
+    if not load_task(view, name) and (event := view.find(name)):
+        return story.full_entry(workflow, view, event)
+    try:
+        task = find_task(view, name)
+    except InputError:
+        raise InputError(f"This home has no event or task {name!r}. `t2a log` lists them.") from None
+    events = [story.full_entry(workflow, view, event) for event in task.events]
+    return {"task_id": task.id, "tool": task.tool, "events": events}
+
+
+def _say_event(entry: Json, *, in_full: bool) -> None:
+    output.say_styled(
+        output.styled(entry["type"], fg=_colour(entry), bold=True),
+        output.styled(entry["id"] if in_full else entry["id"][:10], fg="yellow"),
+        output.safe(f"by {entry['actor']} at {_when(entry)}"),
+    )
+    if in_full:
+        fields = {"task": entry["task_id"], "parents": " ".join(entry["parents"]), "git": entry["git_commit"]}
+        for name, value in {**fields, **entry["data"], **entry["assets"]}.items():
+            if value:
+                output.say(f"  {name}: {_bounded(value if isinstance(value, str) else json.dumps(value))}")
+    if entry["type"] != "input" or not entry["texts"]:
+        output.say(f"  {entry['summary']}")
+    # In a task's story, the envelope and the thousandth text of an import would bury what happened.
+    texts = [(name, text) for name, text in entry["texts"].items() if in_full or name != "task.json"]
+    for name, text in texts if in_full else texts[:20]:
+        body = "(purged)" if text is None else text.rstrip() if in_full else _bounded(text.rstrip())
+        output.say(f"  {name}:\n    {output.indented(body, '    ')}")
+    if texts[20:] and not in_full:
+        output.say(f"  and {len(texts) - 20:,} more texts: `t2a show {entry['id'][:10]}`")
+    output.say()
+
+
+def _bounded(text: str) -> str:
+    return text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]}... (--json prints all of it)"
+
+
+def _when(entry: Json) -> str:
+    return f"{entry['at'][:10]} {entry['at'][11:19]}Z"
+
+
+def _colour(entry: Json) -> str | None:
+    return "red" if entry["outcome"] in ("rejected", "denied", "withheld") else _COLOURS.get(entry["type"])

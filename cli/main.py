@@ -1,0 +1,50 @@
+"""The two programs. A command's module is imported only when it runs, to keep start-up short."""
+
+from __future__ import annotations
+
+from t2a.cli.program import Program
+
+# Each command's module in t2a.cli, and its function there.
+t2a = Program(
+    "t2a",
+    "Hand work to the calling agent, check what it proposes, and audit the ledger that records it.",
+    "t2a demo",
+    {
+        "inspect": "capsules:inspect",
+        "validate": "capsules:validate",
+        "continue": "capsules:continue_",
+        "schema": "capsules:schema",
+        "log": "events:log",
+        "show": "events:show",
+        "replay": "auditing:replay",
+        "verify": "auditing:verify",
+        "policy": "policy:policy",
+        "approvals": "approving:approvals",
+        "approve": "approving:approve",
+        "deny": "approving:deny",
+        "init": "setup:init",
+        "demo": "demo:demo",
+    },
+)
+
+t2a_memory = Program(
+    "t2a-memory",
+    "Memory for agents: every change is checked, and recorded in a local Git ledger.",
+    't2a-memory remember "I prefer concise answers."',
+    {
+        "remember": "remembering:remember",
+        "validate": "remembering:validate",
+        "commit": "remembering:commit",
+        "read": "recalling:read",
+        "search": "recalling:search",
+        "history": "recalling:history",
+        "add": "editing:add",
+        "update": "editing:update",
+        "reinforce": "editing:reinforce",
+        "forget": "editing:forget",
+        "pin": "editing:pin",
+        "unpin": "editing:unpin",
+        "restore": "editing:restore",
+        "status": "status:status",
+    },
+)

@@ -1,0 +1,127 @@
+"""The options and arguments that commands share."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable, Sequence
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import click
+
+from t2a.cli.program import examples
+from t2a.store.errors import InputError
+from t2a.store.home import Home, find_home, home_of_task
+
+if TYPE_CHECKING:
+    from t2a.capsule.workflow import Workflow
+    from t2a.memory.api import Memory
+
+
+class Call(NamedTuple):
+    """The shared options of one command. What it opens is closed when the command ends."""
+
+    named_home: str | None
+    actor: str | None
+    as_json: bool
+
+    def home(self, task_dir: Path | None = None) -> Home:
+        """A task folder in a home belongs to it, whatever else is named."""
+        if task_dir is not None:
+            from t2a.capsule.folder import folder_named
+
+            if owner := home_of_task(folder_named(task_dir)):
+                return owner
+        return find_home(self.named_home)
+
+    def workflow(self, task_dir: Path | None = None) -> Workflow:
+        """With every built-in tool."""
+        from t2a.cli.tools import open_workflow
+
+        return click.get_current_context().with_resource(open_workflow(self.home(task_dir), self.actor))
+
+    def memory(self) -> Memory:
+        from t2a.memory.api import Memory
+
+        return Memory(self.workflow())
+
+
+def command(
+    *example_lines: str, name: str | None = None, writes: bool = False, group: click.Group | None = None
+) -> Callable[[Callable[..., None]], click.Command]:
+    """Make a command with --home, --json and, if it `writes`, --actor. Its first parameter is a Call."""
+
+    def decorate(function: Callable[..., None]) -> click.Command:
+        @wraps(function)
+        def run(home: str | None, as_json: bool, actor: str | None = None, **arguments: Any) -> None:
+            function(Call(home, actor, as_json), **arguments)
+
+        made: click.Command = click.command(name or function.__name__, epilog=examples(*example_lines))(run)
+        made.params += _shared_options(writes)
+        if group:
+            group.add_command(made)
+        return made
+
+    return decorate
+
+
+def _shared_options(writes: bool) -> Sequence[click.Option]:
+    home_help = "The home to use. Default: T2A_HOME, else the nearest .t2a upward, else ~/.t2a."
+    actor_help = "Who to record as acting. Default: T2A_ACTOR, else the login name."
+    return [
+        click.Option(["home", "--home", "--memory-home"], type=click.Path(), metavar="DIR", help=home_help),
+        # Existing T2A skills pass this.
+        click.Option(["--tool-home"], hidden=True, expose_value=False),
+        click.Option(["--actor"], type=TEXT, metavar="NAME", help=actor_help, hidden=not writes),
+        click.Option(["--json", "as_json"], is_flag=True, help="Print JSON, for programs."),
+    ]
+
+
+class _Text(click.ParamType[str]):
+    """Text that was sent as UTF-8, even where the locale says ASCII."""
+
+    name = "text"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        try:
+            return os.fsencode(value).decode()
+        except UnicodeError:
+            return str(value)
+
+
+TEXT = _Text()
+
+at_option = click.option(
+    "--at", metavar="WHEN", help="As of an event id, an ISO 8601 time, or an age such as 7d."
+)
+task_dir_argument = click.argument("task_dir", metavar="DIR", type=click.Path(path_type=Path, readable=False))
+
+
+def read_bytes(name: str, limit: int) -> bytes:
+    """A file, or stdin for `-`, cut one byte past `limit` so that the caller can tell that it is over."""
+    if name == "-":
+        return sys.stdin.buffer.read(limit + 1)
+    try:
+        with open(name, "rb") as file:
+            return file.read(limit + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {name}: {error.strerror}. Check the path.") from None
+
+
+def text_or_stdin(text: str) -> str:
+    """The text given to `remember` or `ask`."""
+    if text != "-":
+        return text
+    from t2a.capsule import limits
+    from t2a.capsule.decoding import decode_text
+
+    most = 4 * limits.REQUEST_BYTES + 4  # UTF-32 at the limit, with its mark.
+    data = read_bytes("-", most)
+    if len(data) > most:
+        limits.request_bytes("x" * len(data))
+    try:
+        return decode_text(data).strip()
+    except ValueError as error:
+        raise InputError(f"stdin, {error}") from None

@@ -1,0 +1,131 @@
+"""Print for people and for programs. Stored text is data, so it can never drive the terminal."""
+
+from __future__ import annotations
+
+import io
+import json
+import os
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import click
+
+if TYPE_CHECKING:
+    from t2a.capsule.verdict import Verdict
+
+# Control characters, and the marks that reorder or break a line on the screen.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_QUIET_BELOW = 2000
+
+
+def prepare_streams() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+
+
+def safe(text: str) -> str:
+    """Escape what a terminal would act on. Line feeds and tabs stay."""
+    return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def indented(text: str, prefix: str = "  ") -> str:
+    """Keep the later lines of a stored text from passing for entries of their own."""
+    return text.replace("\n", "\n" + prefix)
+
+
+def styled(text: str, **style: Any) -> str:
+    """Safe text for `say_styled`, coloured only on a terminal."""
+    return (
+        click.style(safe(text), **style)
+        if sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+        else safe(text)
+    )
+
+
+def say(text: str = "") -> None:
+    sys.stdout.write(safe(text) + "\n")
+
+
+def say_styled(*parts: str) -> None:
+    """Print parts that `styled` or `safe` made."""
+    click.echo(" ".join(parts))
+
+
+def warn(text: str) -> None:
+    sys.stderr.write(safe(text) + "\n")
+
+
+def say_json(value: object) -> None:
+    """One line, which any console can encode and any JSON reader gets back unchanged."""
+    if (sys.stdout.encoding or "").lower().replace("-", "") == "utf8":
+        line = _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(value, ensure_ascii=False))
+        sys.stdout.write(line.encode(errors="backslashreplace").decode() + "\n")
+    else:
+        sys.stdout.write(json.dumps(value) + "\n")
+
+
+def plural(count: int, noun: str, nouns: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
+
+
+def shell_words(*words: object) -> str:
+    """A command that the user can paste."""
+    import shlex
+    import subprocess
+
+    parts = [str(word) for word in words]
+    return subprocess.list2cmdline(parts) if sys.platform == "win32" else shlex.join(parts)
+
+
+def finish(verdict: Verdict, as_json: bool, *, source: str = "") -> NoReturn:
+    """Print a verdict and exit with its code. `source` is the file that its paths point into."""
+    if as_json:
+        say_json(verdict.to_json())
+    else:
+        say_verdict(verdict, source)
+    raise click.exceptions.Exit(verdict.exit_code)
+
+
+def say_verdict(verdict: Verdict, source: str = "") -> None:
+    status = verdict.status.replace("_", " ")
+    colour = {0: "green", 3: "yellow"}.get(verdict.exit_code, "red")
+    say_styled(styled(f"{status}:", fg=colour, bold=True), safe(verdict.task_id))
+    for violation in verdict.violations:
+        # A direct command's paths point into a proposal that the user never saw.
+        place = f"{source} {violation.path}".strip() if source and violation.check != "capsule" else ""
+        say(f"  [{violation.check}] {place}{place and ': '}{indented(violation.message, '    ')}")
+    changes = verdict.details.get("changes", [])
+    for change in changes[:20]:
+        say(f"  {change['op']} {change['memory_id']}")
+    if changes[20:]:
+        say(f"  and {len(changes) - 20:,} more")
+    if verdict.status == "pending":
+        say(f"  There is no {source or 'answer'} yet. Follow the capsule's prompt to write it.")
+    elif verdict.status == "needs_approval":
+        say(f"  Nothing has changed. A person decides: `t2a approve {verdict.task_id}`, or `t2a deny`.")
+
+
+@contextmanager
+def progress(label: str) -> Iterator[Callable[[int, int], None]]:
+    """Yields a function of (done, total) that shows long work: in place on a terminal, else by tenths."""
+    on_terminal, shown = sys.stderr.isatty(), -1
+
+    def update(done: int, total: int) -> None:
+        nonlocal shown
+        step = done * (100 if on_terminal else 10) // max(total, 1)
+        if total >= _QUIET_BELOW and step != shown:
+            shown = step
+            sys.stderr.write(
+                f"\r{label}: {done:,} of {total:,}" if on_terminal else f"{label}: {done:,} of {total:,}\n"
+            )
+            sys.stderr.flush()
+
+    try:
+        yield update
+    finally:
+        if on_terminal and shown >= 0:
+            sys.stderr.write("\r\x1b[K")

@@ -1,0 +1,46 @@
+"""`t2a policy show` and `t2a policy set`."""
+
+from __future__ import annotations
+
+import click
+
+from t2a.capsule.policy import format_setting, policy_at, set_policy
+from t2a.cli import output
+from t2a.cli.options import Call, at_option, command
+from t2a.cli.program import examples
+
+policy = click.Group(
+    "policy", help="Read and change the policy in the ledger.", epilog=examples("t2a policy show")
+)
+
+
+@command("t2a policy show", group=policy)
+@at_option
+def show(call: Call, at: str | None) -> None:
+    """Print the policy in force."""
+    settings, label = call.workflow().read(lambda view: (policy_at(view).to_json(), view.label), at)
+    if call.as_json:
+        return output.say_json({**settings, **({"as_of": label} if label else {})})
+    if label:
+        output.say(f"As of {label}")
+    for key, value in settings.items():
+        output.say(f"{key} = {format_setting(value)}")
+    return None
+
+
+@command(
+    "t2a policy set disabled_checks anchor,test",
+    "t2a policy set disabled_checks none",
+    "t2a policy set decay_rate 0.02",
+    name="set",
+    writes=True,
+    group=policy,
+)
+@click.argument("key")
+@click.argument("value")
+def set_(call: Call, key: str, value: str) -> None:
+    """Change disabled_checks, decay_rate or prune_threshold.
+
+    Disabling a check, or moving a number away from its default, is held for approval (exit 3).
+    """
+    output.finish(set_policy(call.workflow(), key, value), call.as_json)

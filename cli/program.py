@@ -1,0 +1,71 @@
+"""A program whose commands load on demand, and whose failures become a message and an exit code."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Mapping
+from importlib import import_module
+from typing import Any
+
+import click
+
+from t2a.cli import output
+from t2a.store.errors import InputError, StoreError, T2AError
+
+
+def examples(*lines: str) -> str:
+    """A command's epilog. The \\b keeps click from rewrapping the lines."""
+    return "\b\nExample" + ("s" if lines[1:] else "") + ":\n" + "\n".join(f"  {line}" for line in lines)
+
+
+class Program(click.Group):
+    def __init__(self, name: str, purpose: str, example: str, table: Mapping[str, str]) -> None:
+        settings = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
+        super().__init__(name, help=purpose, epilog=examples(example), context_settings=settings)
+        self._table = table
+        click.version_option(package_name="t2a-ledger", prog_name=name)(self)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self._table)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self._table:
+            return None
+        module, function = self._table[cmd_name].split(":")
+        command: click.Command = getattr(import_module(f"t2a.cli.{module}"), function)
+        return command
+
+    def main(self, *args: Any, **options: Any) -> Any:
+        output.prepare_streams()
+        # On Windows click would expand *, ~ and variables in the user's text.
+        return super().main(*args, **{"windows_expand_args": False, **options})
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            try:
+                return super().invoke(ctx)
+            finally:
+                sys.stdout.flush()
+        except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
+            raise
+        except Exception as error:
+            if os.environ.get("T2A_DEBUG"):
+                raise
+            explained = _explained(error)
+            output.warn(f"{self.name}: {explained}")
+            ctx.exit(explained.exit_code)
+
+
+def _explained(error: Exception) -> T2AError:
+    if isinstance(error, T2AError):
+        return error
+    if isinstance(error, OSError):
+        where = f" ({error.filename})" if error.filename else ""
+        return InputError(
+            f"{error.strerror or error}{where}. Check the path, its permissions and free space."
+        )
+    return StoreError(
+        f"internal error: {error!r}. Nothing acknowledged was lost. Run `t2a replay` to rebuild the cache; "
+        "if it recurs, run with T2A_DEBUG=1 and report the trace."
+    )

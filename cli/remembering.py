@@ -1,0 +1,71 @@
+"""`t2a-memory remember`, `validate` and `commit`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from t2a.capsule import limits
+from t2a.capsule.verdict import Refused
+from t2a.cli import output
+from t2a.cli.options import TEXT, Call, command, read_bytes, task_dir_argument, text_or_stdin
+
+if TYPE_CHECKING:
+    from t2a.capsule.folder import Handoff
+
+inline_option = click.option(
+    "--inline", is_flag=True, help="Also print the capsule's prompt, input and schema."
+)
+output_option = click.option(
+    "--output", "answer_file", metavar="FILE", help="Take the answer from this file, or from stdin for `-`."
+)
+
+
+@command('t2a-memory remember "I prefer concise but structured technical advice."', writes=True)
+@click.argument("text", type=TEXT)
+@inline_option
+def remember(call: Call, text: str, inline: bool) -> None:
+    """Record a text (`-` is stdin), and print a handoff for the calling agent.
+
+    The agent follows prompt.md in the task folder, writes output.json there, and runs `t2a-memory commit`.
+    """
+    say_handoff(call, lambda: call.memory().remember(text_or_stdin(text)), inline)
+
+
+@command("t2a-memory validate ~/.t2a/tasks/memory-3f9a1c07b2d4", writes=True)
+@task_dir_argument
+@output_option
+def validate(call: Call, task_dir: Path, answer_file: str | None) -> None:
+    """Check an answer against the schema and the memory checks, and commit nothing."""
+    verdict = call.workflow(task_dir).submit_folder(task_dir, "domain", read_answer(answer_file))
+    output.finish(verdict, call.as_json, source="output.json")
+
+
+@command(
+    "t2a-memory commit ~/.t2a/tasks/memory-3f9a1c07b2d4",
+    "t2a-memory commit ~/.t2a/tasks/memory-3f9a1c07b2d4 --output - < answer.json",
+    writes=True,
+)
+@task_dir_argument
+@output_option
+def commit(call: Call, task_dir: Path, answer_file: str | None) -> None:
+    """Validate an answer, and commit it. Trying again with the same answer is safe."""
+    verdict = call.workflow(task_dir).submit_folder(task_dir, "commit", read_answer(answer_file))
+    output.finish(verdict, call.as_json, source="output.json")
+
+
+def say_handoff(call: Call, issue: Callable[[], Handoff], inline: bool) -> None:
+    """A handoff is JSON with or without --json, since an agent reads it."""
+    try:
+        output.say_json(issue().to_json(inline=inline))
+    except Refused as refusal:
+        if call.as_json:
+            output.finish(refusal.verdict, as_json=True)
+        raise
+
+
+def read_answer(answer_file: str | None) -> bytes | None:
+    return None if answer_file is None else read_bytes(answer_file, limits.CAPSULE_FILE_BYTES)

@@ -1,0 +1,56 @@
+"""`t2a-memory status`."""
+
+from __future__ import annotations
+
+from t2a.capsule.approvals import queue
+from t2a.capsule.story import summary
+from t2a.capsule.task import open_tasks
+from t2a.cli import output
+from t2a.cli.options import Call, command
+from t2a.memory import queries
+from t2a.store.event import Json
+from t2a.store.view import View
+
+_TASKS_SHOWN = 20
+
+
+@command("t2a-memory status")
+def status(call: Call) -> None:
+    """Count memories by status, and list the tasks that still wait for an answer or an approval."""
+    workflow = call.workflow()
+
+    def look(view: View) -> Json:
+        head, waiting = view.head(), open_tasks(view, list(workflow.tools))
+        return {
+            "home": str(workflow.home.path),
+            "head": head.id if head else None,
+            "events": view.count(),
+            "memories": queries.counts(view),
+            "open_tasks": [
+                {
+                    "task_id": task.id,
+                    "at": task.input.at,
+                    "task_dir": str(workflow.home.tasks / task.id),
+                    "summary": summary(workflow, view, task.input),
+                }
+                for task in waiting
+            ],
+            "approvals": [held.task.id for held in queue(view)],
+        }
+
+    state = workflow.read(look)
+    if call.as_json:
+        return output.say_json(state)
+    output.say(f"Home:        {state['home']}")
+    output.say(
+        f"Events:      {state['events']:,}" + (f", head {state['head'][:12]}" if state["head"] else "")
+    )
+    tally = [f"{count:,} {name}" for name, count in state["memories"].items() if count or name == "active"]
+    output.say(f"Memories:    {', '.join(tally)}")
+    output.say(f"Approvals:   {', '.join(state['approvals']) or 'none waiting'}")
+    output.say(f"Open tasks:  {len(state['open_tasks']) or 'none'}")
+    for task in state["open_tasks"][:_TASKS_SHOWN]:
+        output.say(f"  {task['task_id']}  {task['at'][:10]}  {task['summary']}")
+    if state["open_tasks"][_TASKS_SHOWN:]:
+        output.say("  and older ones, which --json lists")
+    return None

@@ -1,0 +1,17 @@
+"""The tools that ship with t2a."""
+
+from __future__ import annotations
+
+from t2a.capsule.tool import Tool
+from t2a.capsule.workflow import Workflow
+from t2a.memory.tool import MemoryTool
+from t2a.store.home import HomeLike
+
+
+def builtin_tools() -> list[Tool]:
+    """Every command loads these modules, so each must be cheap to import."""
+    return [MemoryTool()]
+
+
+def open_workflow(home: HomeLike, actor: str | None = None) -> Workflow:
+    return Workflow(home, builtin_tools(), actor)
