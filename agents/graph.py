@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import graphlib
-import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from t2a.capsule.decoding import decode_text
+from t2a.capsule.jsontext import BadJson, parse_json
+from t2a.capsule.limits import CAPSULE_FILE_BYTES
 from t2a.constraints.scopes import relative_path
 from t2a.constraints.violation import pointer
-
-MAX_GRAPH_BYTES = 16 * 1024 * 1024
 
 _TEXT_FIELDS = ("id", "request", "specialist")
 _LIST_FIELDS = ("scopes", "anchors", "depends_on")
@@ -52,28 +50,17 @@ def load_graph(path: Path) -> Graph:
     """Read a graph file as people save it. Every problem of a `GraphError` starts with the file's name."""
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_GRAPH_BYTES + 1)
-        if len(data) > MAX_GRAPH_BYTES:
-            raise ValueError("is larger than 16 MiB. Split the graph.")
-        return parse_graph(json.loads(decode_text(data), object_pairs_hook=_without_duplicates))
+            data = file.read(CAPSULE_FILE_BYTES + 1)
+        if len(data) > CAPSULE_FILE_BYTES:
+            raise GraphError([f"it is larger than {CAPSULE_FILE_BYTES >> 20} MiB. Split the graph."])
+        return parse_graph(parse_json(data))
     except GraphError as error:
         problems = error.problems
-    except json.JSONDecodeError as error:
-        problems = (f"line {error.lineno}, column {error.colno}: {error.msg}. Correct the JSON.",)
-    except RecursionError:
-        problems = (f"is nested too deeply. A graph looks like {_EXAMPLE}.",)
-    except ValueError as error:
+    except BadJson as error:
         problems = (str(error),)
     except OSError as error:
-        problems = (f"cannot be read: {error.strerror}. Check the path.",)
-    raise GraphError([f"{path} {problem}" for problem in problems])
-
-
-def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    for name, count in Counter(name for name, _ in pairs).items():
-        if count > 1:
-            raise ValueError(f"has the key {name!r} twice in one object. Keep one.")
-    return dict(pairs)
+        problems = (f"it cannot be read: {error.strerror}. Check the path.",)
+    raise GraphError([f"{path}: {problem}" for problem in problems])
 
 
 def parse_graph(document: Any) -> Graph:

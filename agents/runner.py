@@ -14,9 +14,9 @@ from typing import IO, Literal, NamedTuple
 
 from t2a.agents.answers import AgentReportedError, NoAnswer, extract_answer, printed_text
 from t2a.agents.process_tree import process_tree
+from t2a.capsule.limits import CAPSULE_FILE_BYTES
 
 DEFAULT_TIMEOUT_SECONDS = 300.0
-MAX_OUTPUT_BYTES = 16 * 1024 * 1024
 STDERR_TAIL_BYTES = 2000
 _POLL_SECONDS = 0.05
 _DRAIN_SECONDS = 2.0
@@ -49,7 +49,7 @@ def run_agent(
     expected_keys: Collection[str] = (),
     cwd: Path | None = None,
     env: Mapping[str, str] | None = None,
-    max_output_bytes: int = MAX_OUTPUT_BYTES,
+    max_output_bytes: int = CAPSULE_FILE_BYTES,
 ) -> Outcome:
     """Run `argv` with no shell. `expected_keys` tells the answer from other JSON in the chatter."""
     cancel = cancel or threading.Event()

@@ -59,9 +59,9 @@ def test_a_graph_file_reads_the_same_however_it_was_saved(tmp_path, encoding):
     [
         (None, "cannot be read"),
         (b'[\n{"id" 1}]', "line 2, column 7"),
-        (b'[{"depends_on": ["a"], "depends_on": []}]', "'depends_on' twice"),
+        (b'[{"depends_on": ["a"], "depends_on": []}]', "is repeated"),
         (b'["caf\xe9"]', "Save the file as UTF-8"),
-        (b"[" * 100_000, "nested too deeply"),
+        (b"[" * 100_000, "levels deep"),
         (b"[1]", "/0: a node must be"),
     ],
     ids=range(6),
@@ -69,5 +69,5 @@ def test_a_graph_file_reads_the_same_however_it_was_saved(tmp_path, encoding):
 def test_a_bad_graph_file_is_named_with_its_fault(tmp_path, data, message):
     if data:
         (tmp_path / "g.json").write_bytes(data)
-    with pytest.raises(GraphError, match=rf"g\.json .*{message}"):
+    with pytest.raises(GraphError, match=rf"g\.json: .*{message}"):
         load_graph(tmp_path / "g.json")
