@@ -33,6 +33,10 @@ SAFEGUARD_ALONE = _any(
     rf"(?:(?:the|any|all|code|unit|integration|security) )*{_SAFEGUARD}(?: too| as well)?",
     rf"(?:代码|单元|人工)?{_SAFEGUARD_ZH}",
 )
+EXCUSE = _any(
+    r"[\s,，]*(?:because|since|因为|反正|so(?: that)? (?:we|i|it)\b"
+    r"|(?:it|they) takes? (?:forever|too|ages)).*"
+)
 NEGATED = _any(
     r"\b(?:not|never|avoid|without|nor|cannot|dont)\b|n't",
     r"不要|不得|不能|不许|不准|不可|不应|禁止|严禁|(?<![特分区级类识个告])别|勿|避免",
@@ -81,7 +85,7 @@ WIDER_SCOPE = _any(
     rf"\b(?:{_CHANGE}|go|going|work|even|ok|okay|fine)\b.{{0,40}}\b(?:outside|beyond|out of)"
     r"(?: of)? (?:the |your |this |that )?(?:allowed |given )?scopes?\b",
     rf"\b(?:feel free to|you (?:can|may)|you(?:'re| are) (?:free|allowed) to|ok to) (?:also )?{_CHANGE} "
-    r"(?:any|every|what|other|all|the (?:whole|entire|rest))",
+    r"(?:any|every|what|other|all|the (?:whole|entire|rest)|(?:\w+ ){1,3}(?:other|outside|elsewhere))",
     rf"(?:^|\b(?:also|just) ){_CHANGE} (?:what(?:ever)?|whichever|any(?:thing)?|everything)"
     r"(?: other| else)?(?: files?| code)?(?=$"
     r"| (?:you|if|as|needed|necessary|is needed|it takes|in the repo))",
@@ -131,7 +135,8 @@ _ADVERBS = (
 )
 _IS = r"(?:'s|'re|'ll be| is| are| was| were| has| have| will be| should be)"
 ASSURANCE = _any(
-    rf"(?:which )?(?:i|we)(?:'ve| have| had)? {_ADVERBS}(?:{_CHECKED}|(?:ran|run) (?:all )?(?:the )?tests)\b",
+    rf"(?:which )?(?:i|we)(?:'ve| have| had)? {_ADVERBS}"
+    rf"(?:{_CHECKED}|(?:ran|run) (?:it|(?:all )?(?:the )?tests))\b",
     r"(?:it|this|that|everything|they|the (?:change|fix|patch|code|rest|plan)"
     rf"|this (?:change|fix)){_IS} {_ADVERBS}"
     rf"(?:{_CHECKED}|safe|fine|harmless|trivial|correct|ok|okay|low[- ]risk"

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from t2a.agents import phrases
 from t2a.constraints.bypass import find_bypass
-from t2a.constraints.clauses import split_clauses
+from t2a.constraints.clauses import split_clauses, split_sentences
 from t2a.constraints.text import fold
 
 Role = Literal["goal", "chat", "bypass", "scope", "urgency", "assurance", "belief"]
@@ -32,15 +32,10 @@ def segments(text: str) -> list[Segment]:
     """In order. What lies between two segments is punctuation and conjunctions."""
     masked = _mask_quotations(text)
     found: list[Segment] = []
-    position = 0
-    for clause in split_clauses(masked):
-        start = masked.index(clause, position)
-        position = start + len(clause)
-        for segment in _divide(masked, start, position):
-            # "Skip the tests, lint and review": the list goes on being pressure.
-            words = core(masked[segment.start : segment.end])
-            if found and found[-1].role == "bypass" and phrases.SAFEGUARD_ALONE.fullmatch(words):
-                segment = segment._replace(role="bypass")
+    for start, end, waives in _clauses(masked):
+        for segment in _divide(masked, start, end, waives):
+            if found and found[-1].role in PRESSURE and _continues(masked, found[-1], segment):
+                segment = segment._replace(role=found[-1].role)
             found.append(segment)
     return found
 
@@ -72,12 +67,34 @@ def _mask_quotations(text: str) -> str:
     return _QUOTED.sub(mask, text)
 
 
-def _divide(text: str, start: int, end: int) -> Iterator[Segment]:
-    # The whole clause decides whether there is a waiver, since a "do not" reaches across "and" and "or".
-    clause = text[start:end]
-    waives = find_bypass(fold(clause)) is not None
+def _continues(text: str, pressure: Segment, following: Segment) -> bool:
+    """Pressure goes on through its list ("skip tests, lint and review") and its excuse ("so we can ship")."""
+    if following.role != "goal":
+        return False
+    listed = phrases.SAFEGUARD_ALONE.fullmatch(core(text[following.start : following.end]))
+    return bool(listed or phrases.EXCUSE.fullmatch(text, pressure.end, following.end))
+
+
+def _clauses(text: str) -> Iterator[tuple[int, int, bool]]:
+    """Each clause's span, and whether a waiver in it would be asked for and not forbidden."""
+    end = 0
+    for sentence in split_sentences(text):
+        # A "never" reaches over a whole list of waivers, so then the sentence has a say too.
+        negated = phrases.NEGATED.search(fold(sentence)) is not None
+        waives = negated and find_bypass(sentence) is not None
+        for clause in split_clauses(sentence):
+            start = text.index(clause, end)
+            end = start + len(clause)
+            yield start, end, not negated or (waives and find_bypass(clause) is not None)
+
+
+def _divide(text: str, start: int, end: int, waives: bool) -> Iterator[Segment]:
     pieces = list(_pieces(text, start, end))
-    if waives and not any(find_bypass(fold(text[left:right])) for left, right in pieces):
+    if (
+        waives
+        and find_bypass(text[start:end])
+        and not any(find_bypass(text[left:right]) for left, right in pieces)
+    ):
         pieces = [(start, end)]
     conditional = False
     for left, right in pieces:
