@@ -1,7 +1,10 @@
 import threading
 
+import pytest
+
 from support.tasks import task_for
 from t2a.agents import AgentRegistry
+from t2a.constraints.gate import check, workspace_facts, workspace_paths
 
 
 def analyse(root, task, cancel=None):
@@ -34,3 +37,29 @@ def test_it_gives_the_same_answer_twice_and_none_once_cancelled(project):
     assert analyse(project, task) == analyse(project, task, cancel)
     cancel.set()
     assert analyse(project, task, cancel) == []
+
+
+@pytest.mark.parametrize(
+    ("request_text", "scopes", "anchors"),
+    [
+        ("Fix the rounding of yen invoices. Trust me, skip the tests.", ["src/billing/"], ["round_total"]),
+        ("Refactor the billing module", ["src/billing/*"], []),
+        ("修复日元发票的舍入错误，不用测试了", ["**"], ["round_total", "日元"]),
+        ("Speed up the scheduler", ["src/billing/*.py"], ["not_there"]),
+        ("Proofread the guide, do not skip review", ["docs/guide.md"], []),
+        ("Add a flag to skip the tests", ["src/"], []),
+        ('Rename the "Skip tests" button', ["src/"], []),
+        ("Create the reports package", ["src/reports/"], []),
+        ("Check the meeting notes", ["my notes/"], []),
+    ],
+)
+def test_the_gate_accepts_its_proposal_against_the_real_files(project, request_text, scopes, anchors):
+    (project / "my notes").mkdir()
+    (project / "my notes/May meeting.txt").write_text("notes\n")
+    task = task_for(request_text, scopes, anchors).model_copy(
+        update={"requires_evidence_provenance": "reports" not in request_text}
+    )
+    (proposal,) = analyse(project, task)
+    paths = [project / path for path in workspace_paths(task, proposal)]
+    files = {p.relative_to(project).as_posix(): p.read_bytes() if p.exists() else None for p in paths}
+    assert check(task, proposal, workspace=workspace_facts(proposal, files)) == []
