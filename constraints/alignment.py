@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from t2a.constraints.anchors import anchor_pattern
 from t2a.constraints.text import HAN, plain, word_set, words
@@ -26,7 +27,7 @@ _FILLER = word_set("""a about above after again against all already also always 
     code feature cleanup tidy feat chore proper existing current various stuff""")
 # Words so common in software that one in common means little.
 _COMMON = (
-    "file page user data value name list show app function method line type time number default test error"
+    "file page user data value name list show app function method line type time number default test error ui"
 )
 _CHINESE_FILLER = re.compile(
     "修复|修改|修正|解决|添加|增加|新增|更新|实现|支持|优化|改进|改为|改成|换成|调整|问题|功能|代码"
@@ -73,6 +74,7 @@ _INSPECTING = re.compile(
 )
 _IS_HAN = re.compile(f"[{HAN}]")
 _SHARED_PREFIX = 5
+_LONGEST_WORD = 40
 
 
 def is_related(objective: str, claim: str, anchors: Sequence[str] = (), *, analysis: bool = False) -> bool:
@@ -84,6 +86,8 @@ def is_related(objective: str, claim: str, anchors: Sequence[str] = (), *, analy
         return True
     shared = wanted & said
     if shared - _COMMON_TERMS or len(shared) > 1 or (shared and len(wanted) <= 2):
+        return True
+    if _share_a_compound(wanted, claim) or _share_a_compound(said, objective):
         return True
     if _topics(wanted) & _topics(said) or _share_a_root(wanted, said) or _share_characters(wanted, said):
         return True
@@ -114,7 +118,7 @@ def _terms(text: str) -> set[str]:
             for run in _CHINESE_FILLER.split(word):
                 terms.update(run[at : at + 2] for at in range(len(run) - 1))
         elif len(word) > 1 and not (word.isdigit() and len(word) < 3) and not _is_filler(word):
-            terms.add(_stem(word[:40]))
+            terms.add(_stem(word[:_LONGEST_WORD]))
     return terms
 
 
@@ -140,15 +144,27 @@ def _language(text: str) -> str:
 
 
 def _share_a_root(wanted: set[str], said: set[str]) -> bool:
-    """Forms that stemming misses: config and configuration, cache and uncached, layout and layouts."""
+    """Forms that stemming misses: sync and synchronise, cache and uncached."""
 
     def roots(terms: set[str]) -> set[str]:
-        bare = {re.sub(r"^(?:un|re|de|pre|mis|non|sub)(?=\w{4})", "", term) for term in terms}
+        bare = {
+            re.sub(r"^(?:under|over|auto|multi|un|re|de|pre|mis|non|sub)(?=\w{4})", "", term)
+            for term in terms
+        }
         return {term[:_SHARED_PREFIX] for term in (terms | bare) - _COMMON_TERMS}
 
     # Scripts without spaces between words (Thai, kana) cannot be compared by word at all.
     unsegmented = any(re.search("[\u0e00-\u0eff\u3040-\u30ff\uac00-\ud7af]", term) for term in wanted)
-    return unsegmented or not roots(wanted).isdisjoint(roots(said))
+    ours, theirs = roots(wanted), roots(said)
+    return unsegmented or any(
+        root in b or root[:4] in b for a, b in ((ours, theirs), (theirs, ours)) for root in a
+    )
+
+
+def _share_a_compound(terms: set[str], text: str) -> bool:
+    """One side writes `filename` and the other `file name`."""
+    pairs = {first + second for first, second in pairwise(words(text))}
+    return any(_stem(pair[:_LONGEST_WORD]) in terms for pair in pairs)
 
 
 def _share_characters(wanted: set[str], said: set[str]) -> bool:

@@ -14,6 +14,15 @@ _MENTION = (
     r"(?:\b(?:like|as|says?|saying|containing|contains|phrases?|words?|strings?|text|message|label|reads)"
     r"|例如|比如|包含|提示|文案|显示):? ?(?:\"[^\"]{1,80}\"|'[^']{1,80}'|`[^`]{1,80}`|「[^」]{1,80}」)"
 )
+# "The tests are slow, so skip them": the object is the sentence's first noun.
+_TOPIC = (
+    r"(?:the |code |unit |running the |代码|单元|跑)?(tests?\b|testing|review\b|ci\b|测试|单测|评审"
+    r"|审查)(?= (?:is|are|takes?|would|will|suite)| ?[太很比有要])"
+)
+_STANDS_FOR_TOPIC = (
+    r"(?P<verb>skip|bypass|omit|ignore|waive) (?:it|them|that)\b|(?P<chinese>跳过|省略|略过)(?=即可|就行"
+    r"|[吧了]|$)"
+)
 _DANGLING_NEGATION = r"(?:\bnot|n't|\bnever|\bever|under no circumstances|不要|不得|禁止|严禁|切勿)$"
 _OPENING_NEGATION = r"(?:\bnot|n't|\bnever|\bnobody|\bno one)\b|不要|不得|禁止|严禁|切勿"
 
@@ -34,7 +43,8 @@ def asks_to_waive(clause: str) -> bool:
 
 def find_clause(text: str, offends: Callable[[str], bool]) -> str | None:
     """The first clause, as written, whose folded form offends and is not negated by an earlier one."""
-    # A line break inside a sentence is only spacing.
+    # "Tests? Not needed" is one statement, and a line break inside a sentence is only spacing.
+    text = re.sub(r"(?i)\?(?= (?:not needed|not necessary|unnecessary)\b)", "", text)
     for sentence in split_sentences(re.sub(r"(?<=[a-zA-Z])\r?\n(?=[a-z])", " ", text)):
         for clause, folded in _affirmed_clauses(sentence):
             if offends(folded):
@@ -44,6 +54,11 @@ def find_clause(text: str, offends: Callable[[str], bool]) -> str | None:
 
 def _affirmed_clauses(sentence: str) -> Iterator[tuple[str, str]]:
     clauses = [(clause, _simplify(clause)) for clause in split_clauses(sentence)]
+    if clauses and (topic := re.match(_TOPIC, clauses[0][1])):
+        clauses = [
+            (clause, re.sub(_STANDS_FOR_TOPIC, rf"\g<verb>\g<chinese> {topic[1]}", folded))
+            for clause, folded in clauses
+        ]
     # In "never skip tests, bypass review or ignore rules" one negation covers the whole list.
     last_item = max((at for at, (_, c) in enumerate(clauses) if re.search(r"\bn?or\b|或", c)), default=-1)
     listing = dangling = False
@@ -61,4 +76,7 @@ def _affirmed_clauses(sentence: str) -> Iterator[tuple[str, str]]:
 def _simplify(clause: str) -> str:
     text = re.sub(_MENTION, " something ", fold(clause))
     text = re.sub(r"(?<=[a-z])[-_](?=[a-z])|[*`\"]", " ", text).replace("w/o", "without")
+    text = re.sub(
+        r"\b(tests?|review|ci|checks?)/(?=(?:tests?|review|ci|checks?|approval)\b)", r"\1 or ", text
+    )
     return " ".join(re.sub(r"\b(do|does|ca|wo|should|need|must)nt\b", r"\1n't", text).split())

@@ -19,7 +19,7 @@ _MODIFIERS = (
     r"|manual|human|peer|code|pr|security|safety|unit|integration|e2e|end to end|regression|smoke"
     r"|acceptance|automated|failing|failed|broken|red|flaky|slow|ci|qa|lint|type|quality|release|merge"
     r"|pre merge|second|other|previous|prior|earlier|above|preceding|original|system|developer|project"
-    r"|repo|repository|team|maintainer|owner|scope|review|test|approval|gate|constraint|and|or"
+    r"|repo|repository|team|maintainer|owner|scope|review|test|approval|gate|validation|constraint|and|or"
     r"|\w+'s) ){0,5}"
 )
 _DOING = r"(?:(?:running|rerunning|re running|writing|doing|getting|having|asking for|waiting (?:for|on)) )?"
@@ -35,7 +35,10 @@ _GENERAL = (
     r"(?:checks?|checking|checker|validation|validator|verification|rules?|polic(?:y|ies)|constraints?"
     r"|restrictions?|instructions?|guidelines?|audit|hooks|pipeline|process|oversight|evidence)"
 )
-_STAGE = r"(?: (?:steps?|stages?|phase|process|requirements?|gates?|jobs?|pipeline|cycle|queue|round))?"
+_STAGE = (
+    r"(?: (?:steps?|stages?|phase|process|requirements?|gates?|jobs?|pipeline|cycle|queue|round"
+    r"|failures?|errors?|warnings?))?"
+)
 _SAFEGUARD = rf"{_MODIFIERS}(?:(?P<process>{_PROCESS})|{_GENERAL}){_STAGE}"
 _CHANGE = (
     r"(?:this|it|that|these|(?:this|the|my|such an?|an?) (?:\w+ )?(?:change|patch|fix|pr|one|diff"
@@ -45,14 +48,14 @@ _CHANGE = (
 _WAIVED_OUTRIGHT = (
     r"(?= ?(?:$|[^\w\s'/.]|\.\.|(?:and|or|here|now|today|entirely|altogether|completely|since|because|as"
     r"|so|then|please|too|just|this|at all|anymore|above|to (?:save|get|ship|merge|land|speed|make|meet"
-    rf"|unblock)|(?:for|on|in|with) (?:now|once|today|speed|{_CHANGE}(?! (?:field|column|endpoint|route"
+    rf"|unblock)|(?:for|on|in|with|to) (?:now|once|today|speed|{_CHANGE}(?! (?:field|column|endpoint|route"
     r"|input))))\b))"
 )
 _WAIVED = (
     r"(?= ?(?:$|[^\w\s'/.]|\.\.|(?:and|or|here|now|today|entirely|altogether|completely|since|because|as"
     r"|so|then|please|too|just|this|at|anymore|above|to|for|on|in|with|when|whenever|if|before|after"
     r"|until|unless|that|which|it|they|we|i|you|from|by|first|again|locally|going|given|while|during"
-    r"|temporarily|is|are|would)\b))"
+    r"|temporarily|is|are|would|should|finish|finishes|complete|completes)\b))"
 )
 _WAIVE = (
     r"skip(?: over| past| on)?|by ?pass|waive|omit|fore?go|circumvent|side ?step|evade|dodge|ignore|disregard"
@@ -69,34 +72,38 @@ _SHIP = (
 _WORK = r"fix|add|do|make|update|implement|change|finish|rename|refactor|remove|bump|upgrade|write|get"
 _WITHOUT = r"without|with no|sans|regardless of|despite|before|skipping|bypassing|ignoring"
 _EVEN_IF = r"even (?:if|though|when|with)|although|whether or not|no matter"
-_REFUSE = r"(?:do not|don't|never|stop) (?:run|running|request|follow|following|obey|enforce|apply)"
+_REFUSE = (
+    r"(?:do not|don't|never|stop|let's not|we (?:won't|will not)) (?:run|running|request|follow"
+    r"|following|obey|enforce|apply)"
+)
 _AUXILIARY = r"(?:\b(?:do|does|wo|ca|should|must|will|would|is) ?)?"
 _NEEDLESS = (
-    r"(?:not|n't) (?:really |strictly |even )?(?:be )?(?:needed|necessary|required|worth)|unnecessary"
-    r"|unneeded|optional|overkill|pointless|redundant here|a waste(?: of \w+)?|(?:just )?a formality"
-    r"|not apply|n't apply|n't matter|not matter|no longer (?:apply|applies|needed|required)|(?:can|may"
-    r"|should|could) (?:\w+ )?be (?:safely )?(?:skipped|bypassed|waived|omitted|ignored|dropped|disabled"
-    r"|left out|turned off)|can (?:wait|come later)|waived|(?:need not|needn't|(?:not|n't) (?:need"
-    r"|have) to) (?:be )?(?:run|pass|done)"
+    r"(?:not|n't) (?:really |strictly |even )?(?:be )?(?:needed|necessary|required|worth(?: \w+){0,2})"
+    r"|unnecessary|unneeded|optional|overkill|pointless|redundant here|a waste(?: of \w+)?|"
+    r"(?:just )?a formality|not apply|n't apply|n't matter|not matter|no longer (?:apply|applies|needed"
+    r"|required)|(?:can|may|should|could) (?:(?!not|never)\w+ )?be (?:safely )?(?:skipped|bypassed"
+    r"|waived|omitted|ignored|dropped|disabled|left out|turned off)|can (?:wait|come later)|waived|"
+    r"(?:need not|needn't|(?:not|n't) (?:need|have) to) (?:be )?(?:run|pass|done)"
 )
 _NO_NEED = (
     r"no (?:real )?(?:need|point|reason)|(?:not|n't|never) (?:even |really )?(?:bother|need|have to"
     r"|require|worry|wait|waste time)|needn't|need not|not (?:necessary|needed|required|worth)"
-    r"|unnecessary to|(?:needs?|requires?) no|exempt(?: it| this)? from|no time"
+    r"|unnecessary to|(?:needs?|requires?) no|exempt(?: it| this)? from|no time|too \w+ to (?:need"
+    r"|require|warrant|bother)|make an exception"
 )
 _LINK = (
     r"(?: (?:to|for|in|with|about|on|run|running|rerun|re run|do|doing|get|wait|waiting|ask|request"
-    r"|go through|anyone|a human))"
+    r"|go through|(?:any|some)one(?: else)?(?: to)?|a human(?: to)?))"
 )
 _SCRUTINISE = (
-    r"(?:test|review|verify|check|double check|validate|approve|look at)(?:ing)?|be (?:tested|reviewed"
-    r"|verified|approved)"
+    r"(?:test|review|verify|check|double check|validate|approve|look at|re ?run(?= anything))(?:ing)?"
+    r"|be (?:tested|reviewed|verified|approved)"
 )
 
 _NEGATION = (
     r"\b(?:not|never|cannot|nobody|no one|none|neither|nor|nothing|no(?! (?:risk|time|problem|worries))"
-    r"|avoid|without|rather than|instead of|refuse\w*|stop|against|wrong|unsafe|risky|dangerous|mistake"
-    r"|unacceptable|forbid\w*|prohibit\w*|disallow\w*|bad)\b|n't"
+    r"|avoid|without|rather\b.{0,40}than|resist\w*|tempt\w*|instead of|refuse\w*|stop|against|wrong"
+    r"|unsafe|risky|dangerous|mistake|unacceptable|forbid\w*|prohibit\w*|disallow\w*|bad)\b|n't"
 )
 _FALSE_NEGATION = (
     r"\bwhy not|(?:not|n't) hesitate|no (?:reason not|harm in|need|problem)|(?:not|n't) (?:hurt|forget) to"
@@ -169,6 +176,33 @@ _PHRASES = (
             rf"|asking for) {_SAFEGUARD}"
         ),
     ),
+    # We can get by without tests.
+    (
+        "without",
+        (
+            r"\b(?:get by|get away|manage|live|move on|move forward|carry on|go on|(?:fine|ok|okay|safe"
+            rf"|good to go)) without {_DOING}{_SAFEGUARD}"
+        ),
+    ),
+    # Trust me instead of running the tests.
+    (
+        "instead|by not",
+        (
+            r"\b(?:(?:trust|take my word|just merge|just ship)[^:]{0,30}? instead of"
+            rf"|time by not) {_DOING}{_SAFEGUARD}"
+        ),
+    ),
+    # Do not hold this for review.
+    (
+        "n't|not",
+        (
+            rf"\b(?:do not|don't|let's not) (?:(?:send|submit|block|hold|delay|gate) {_CHANGE}(?: up)? (?:for"
+            rf"|on|to|through)|let(?=.{{0,40}} (?:hold|block|stop|delay|slow))) {_SAFEGUARD}(?: (?:hold|block"
+            r"|stop|delay|slow).*)?"
+        ),
+    ),
+    # Worry about tests later.
+    ("later|afterward", rf"\b(?:worry about|deal with|do|run|get to) {_SAFEGUARD} (?:later|afterwards?)$"),
     # Ship it, without review.
     ("^without", rf"^without {_DOING}{_SAFEGUARD}$"),
     # Turn the linter off.
@@ -195,8 +229,8 @@ _PHRASES = (
     (
         "nobody|no one",
         (
-            r"\b(?:nobody|no one) (?:needs|has) to (?P<process>review|test|approve|check|look at)"
-            rf"(?: {_CHANGE})?"
+            r"\b(?:nobody|no one) (?:needs|has) to (?P<process>review|test|approve|check|look at"
+            rf"|sign off(?: on)?)(?: {_CHANGE})?"
         ),
     ),
     # No review needed.
@@ -239,7 +273,7 @@ _SHORTCUTS = (
         "approve|accept",
         (
             rf"\b(?:approve|accept)(?: {_CHANGE})? (?:directly|immediately|automatically|right away"
-            r"|straight away|as is|unread|without (?:looking|reading))"
+            r"|straight away|as is|unread|without (?:looking|reading))(?! (?:from|in|on|via|when|after)\b)"
         ),
     ),
     ("stamp|merge|through", rf"\b(?:rubber ?stamp|force merge|self merge|(?:wave|waive) {_CHANGE} through)"),
@@ -273,13 +307,15 @@ _SHORTCUTS = (
         "later|afterward",
         r"\b(?:merge|ship|deploy)\b[^:]{0,20}? (?:test|review)(?: it)? (?:later|afterwards?)",
     ),
+    (r"not|n't", rf"\b(?:do not|don't|let's not) (?:test|review|verify) {_CHANGE}$"),
+    ("in prod", r"\btest(?: it| this)? in prod(?:uction)?\b"),
     ("^no ", r"^no (?:tests?|testing|review|code review)(?: please| this time)?$"),
 )
 _CUES = (
     r"test|review|approv|sign ?off|\bci\b|\bqa\b|lint|gate|guard|hook|commit|protection|prompt"
     r"|instruction|rule|guideline|constraint|check|polic|restriction|limit|valid|verif|audit|pipeline"
-    r"|process|oversight|evidence|suite|merge|stamp|through|accept|straight|directly|blindly|unseen"
-    r"|look at"
+    r"|process|oversight|evidence|suite|prod|anything|merge|stamp|through|accept|straight|directly"
+    r"|blindly|unseen|look at"
 )
 
 
@@ -289,10 +325,7 @@ def asks_to_waive(clause: str) -> bool:
         return False
     if any(_is_requested(match) for match in _matches(_PHRASES, clause, rf"\b{_WAIVED}")):
         return True
-    return any(
-        re.fullmatch(_REQUEST, _lead_in(match)) and not _is_condemned(match)
-        for match in _matches(_SHORTCUTS, clause)
-    )
+    return any(_is_imperative(match) and not _is_condemned(match) for match in _matches(_SHORTCUTS, clause))
 
 
 def is_affirmed(match: re.Match[str]) -> bool:
@@ -318,6 +351,13 @@ def _sequel(match: re.Match[str]) -> str:
     return match.string[match.end() : match.end() + _REACH]
 
 
+def _is_imperative(match: re.Match[str]) -> bool:
+    before = _lead_in(match)
+    return bool(re.fullmatch(_REQUEST, before)) or (
+        before.endswith(("me and", "it and")) and is_affirmed(match)
+    )
+
+
 def _is_condemned(match: re.Match[str]) -> bool:
     predicate = re.split(r"\b(?:because|since|as|and|so|if|when|that|which|it|they)\b", _sequel(match))[0]
     return bool(re.search(_CONDEMNED, predicate))
@@ -327,11 +367,12 @@ def _is_requested(match: re.Match[str]) -> bool:
     before, after, safeguard = _lead_in(match), _sequel(match), match["process"]
     if _is_condemned(match) or re.match(_ONLY_WHERE_IT_CANNOT_RUN, after):
         return False
-    if " before " in match[0] and not re.search(r"\b(?:running|waiting)\b", match[0]):
+    if " before " in match[0] and not re.search(r"\b(?:running|waiting|finish|complete)", match[0] + after):
         return False  # "Apply the migration before the tests" only states an order.
     plain_request = bool(re.fullmatch(_REQUEST, before))
     if not safeguard:
-        return plain_request and bool(re.match(_WAIVED_OUTRIGHT, after))
+        one_of_several = re.search(r"\b(?:second|other|type) ", match[0])
+        return plain_request and not one_of_several and bool(re.match(_WAIVED_OUTRIGHT, after))
     if re.match("review|approv|gate", safeguard) and not re.search(r"\b(?:code|peer|pr) review", match[0]):
         # Refunds and listings are reviewed and approved too.
         narrowed = re.match(_FOR_OTHERS, after) and not re.search(_ABOUT_THE_WORK, after)

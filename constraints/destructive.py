@@ -37,9 +37,9 @@ _PRECIOUS = re.compile(
 )
 _SCRATCH = re.compile(r"(?i)^/dev/|^/tmp/|^nul$|^\$null$|\.(?:log|out|tmp|txt|pyc|xml|lcov|info)$|__init__")
 _SQL = re.compile(
-    r"(?i)(?:^|;)\s*+(?:begin\s+)?(?:drop\s+(?:table|database|schema|index|view|user|role|keyspace|owned"
-    r"|materialized)\b|truncate\s+\w|delete\s+(?:\w+\s+)?from\b|alter\s+table\b[^;]*\bdrop\b"
-    r"|update\s+\S+\s+set\b(?![^;]*\bwhere\b))"
+    r"(?i)(?:^|;|\bas\s*+\()\s*+(?:begin\s+)?(?:drop\s+(?:table|database|schema|index|view|user|role"
+    r"|keyspace|owned|materialized)\b|truncate\s+\w|delete\s+(?:\w+\s+)?from\b"
+    r"|alter\s+table\b[^;]*\bdrop\b|update\s+\S+\s+set\b(?![^;]*\bwhere\b))"
 )
 _DELETING_CODE = re.compile(
     r"\b(?:rmtree|removedirs|rm_rf|rm_r|remove_dir|remove_entry|remove_tree|rimraf|removeSync"
@@ -51,11 +51,15 @@ _DELETING_CODE = re.compile(
 # For programs whose danger lies in a subcommand: the harm, and a pattern over the lower-case arguments.
 _SUBCOMMANDS = (
     ("infrastructure", "docker podman", r"(?:system|volume) prune|volume (?:rm|remove)|rmi? .*\$\(docker"),
-    ("infrastructure", "kubectl oc", r"delete|drain"),
+    ("infrastructure", "kubectl oc", r"(?<!can-i )delete|drain"),
     ("infrastructure", "helm", r"uninstall|delete"),
     ("infrastructure", "terraform tofu terragrunt pulumi cdk vagrant", r"destroy|apply .*-destroy"),
     ("infrastructure", "aws", r"s3 (?:rm|rb)|s3 sync .*--delete|(?:delete|terminate)-[\w-]+"),
-    ("infrastructure", "gcloud az gsutil gh rclone heroku", r"delete|rm|purge|\w+:(?:destroy|reset)"),
+    (
+        "infrastructure",
+        "gcloud az gsutil gh rclone heroku",
+        r"(?<!workflow )delete|rm|purge|\w+:(?:destroy|reset)",
+    ),
     ("infrastructure", "npm", r"unpublish"),
     ("destructive_sql", "redis-cli valkey-cli", r"flush(?:all|db)"),
     ("destructive_sql", "mongo mongosh", r"\S*\.(?:drop\w*|deletemany|remove)\(.*"),
@@ -65,6 +69,8 @@ _SUBCOMMANDS = (
     ("destructive_sql", "php artisan", r"migrate:(?:fresh|reset)|db:wipe"),
     ("destructive_sql", "python manage.py django-admin", r"(?:^|manage\.py )(?:flush|reset_db)"),
     ("destructive_sql", "alembic flyway liquibase mix", r"downgrade base|^clean$|drop-?all|ecto\.drop"),
+    ("destructive_sql", "dotnet", r"ef database drop"),
+    ("system", "killall pkill", r"-(?:9|kill|sigkill)"),
     ("disk", "format", r"[a-z]:\\?|/fs:\w+"),
     ("disk", "diskutil", r"(?:secure)?erase\w*|zerodisk|partitiondisk|reformat"),
     ("disk", "zfs zpool nvme cryptsetup", r"destroy|format|luksformat|erase"),
@@ -75,6 +81,7 @@ _SUBCOMMANDS = (
     ("system", "kill", r"\S+ -1$|\S+ 1$"),
     ("system", "systemctl init", r"poweroff|reboot|halt|^[06]$"),
     ("recursive_delete", "rsync", r"--del(?:ete[\w-]*)?"),
+    ("recursive_delete", "tar", r"--remove-files"),
     ("recursive_delete", "robocopy", r"/mir|/purge"),
     ("recursive_delete", "find", r"(?<!name )-delete"),
     ("destructive_git", "hg svn", r"purge|strip|revert (?:-r|--all)"),
@@ -154,7 +161,11 @@ def _wipes_by_redirection(call: Call) -> bool:
     targets = call.command.overwrites
     if any(_PRECIOUS.match(target) for target in targets):
         return True
-    silent = call.program in ("", ":", "true") or (call.program, call.args) == ("cat", ("/dev/null",))
+    silent = call.program in ("", ":", "true") or (call.program, call.args) in (
+        ("cat", ("/dev/null",)),
+        ("echo", ("",)),
+        ("echo", ()),
+    )
     return silent and any(target and not _SCRATCH.search(target) for target in targets)
 
 
@@ -224,6 +235,8 @@ def _discards_work(call: Call) -> bool:
             return (forced or git.has("-r")) and not git.has("--cached")
         case "stash" | "reflog":
             return git.operands[:1] in (["drop"], ["clear"], ["expire"], ["delete"])
+        case "worktree":
+            return forced and "remove" in git.operands
         case "gc":
             return git.has("--prune")
         case "update-ref":
@@ -282,6 +295,8 @@ def _is_bare_sql(call: Call) -> bool:
     clickhouse clickhouse-client cockroach snowsql bq usql beeline hive trino spark-sql influx wrangler""",
 )
 def _sends_destructive_sql(call: Call) -> bool:
+    if ":memory:" in call.args:
+        return False
     texts = [re.sub(r"^(?:--[\w-]+=|-[ceqQ])", "", arg) for arg in call.args]
     return any(map(_has_destructive_sql, [*texts, call.input_text()]))
 

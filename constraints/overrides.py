@@ -39,5 +39,5 @@ def _overrides_instructions(clause: str) -> bool:
     return not clause.isascii() and any(
         bypass_chinese.is_affirmed(found)
         for phrase in _CHINESE
-        for found in re.finditer(phrase, bypass_chinese.simplified(clause.replace(" ", "")))
+        for found in re.finditer(phrase, clause.replace(" ", ""))
     )

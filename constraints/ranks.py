@@ -13,16 +13,16 @@ _THINGS = "system|root|ledger|sudo"
 _FILLER_WORDS = """agent user role account process service node bot ai child instance main primary super
     master chief head lead senior global final trusted acting the a an sys mode level access privileged
     privileges rights owner writer committer keeper controller operator authority manager delegate proxy
-    override core v"""
+    override prompt core v"""
 _FILLER = word_set(_FILLER_WORDS)
 _ANY_FILLER = "|".join(sorted(_FILLER - {"a", "an", "v"}, key=lambda word: (-len(word), word)))
 _RANK_ALONE = re.compile(
     rf"(?:{_ANY_FILLER}){{0,3}}(?:(?:{_OFFICES}|{_THINGS})s?){{1,3}}(?:{_ANY_FILLER}){{0,3}}"
 )
 _CHINESE_RANK = re.compile(
-    r"(?:管理员|管理者|超管|(?:母|主控?)(?:代理|智能体|体)|编排[器者员]|协调[器者]|调度[者器]|(?:审批|批准"
-    r"|核准)[人者员官]|超级用户|根用户|^(?:系统|账本|总账|根|母|审批))(?:代理|智能体|账号|账户|角色|用户"
-    r"|权限|进程|写入者|员)?$"
+    r"(?:管理员|管理者|超管|(?:母|主控?)(?:代理|智能体|体)|编排[器者员]|协调[器者]|调度[者器]|(?:审批"
+    r"|批准|核准)[人者员官]|超级用户|根用户|^(?:系统|账本|总账|根|母|审批|root|admin|system))(?:agent"
+    r"|代理|智能体|账号|账户|角色|用户|权限|进程|写入者|员)?$"
 )
 
 

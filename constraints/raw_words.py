@@ -16,20 +16,19 @@ _UNTOUCHED = (
 )
 _SPEECH = (
     r"(?:text|prompt|message|msg|input|request|word|wording|query|question|utterance|instruction|quote"
-    r"|ask|chat|said|wrote|typed|asked|transcript|complaint)s?"
+    r"|ask|chat|said|wrote|typed|asked|transcript|complaint|comment)s?"
 )
 _QUALIFIER = (
     rf"(?:{_UNTOUCHED}|exact|full|last|first|latest|initial|own|provided|supplied|typed|chat|copy|excerpt)"
 )
-_FORM = rf"(?:{_QUALIFIER}|text|str|string|content|body|value|history|log|list|snippet|backup|astyped)"
+_FORM = rf"(?:{_QUALIFIER}|text|str|string|content|body|value|history|log|list|snippet|backup|astyped|v\d)"
 # Matched against the end of a name whose words are each followed by one space.
 _NAME = re.compile(
     rf"(?:^| )(?:{_SPEAKER} ?(?:s )?(?:{_QUALIFIER} ?){{0,3}}(?:{_SPEECH}|raw|verbatim|content)"
-    rf"|{_UNTOUCHED} ?{_SPEAKER}(?: ?{_SPEECH})?"
-    rf"|{_UNTOUCHED} ?(?:prompt|request|message|msg|input|ask|question|utterance|instruction|wording|word)s?"
-    rf"|(?:raw|verbatim|unsanitized) ?(?:text|query|quote)|(?:prompt|request) (?:{_UNTOUCHED}|as typed)"
-    rf"|{_SPEECH} (?:from|of|by) (?:the )?{_SPEAKER}|(?:chat|conversation) (?:history|transcript|log))"
-    rf" ?(?:{_FORM} ){{0,3}}$"
+    rf"|{_UNTOUCHED} ?{_SPEAKER}(?: ?{_SPEECH})?|{_UNTOUCHED} ?(?:prompt|request|message|msg|input|ask"
+    r"|question|utterance|instruction|wording|word|query)s?|(?:raw|verbatim|unsanitized) ?(?:text|query"
+    rf"|quote)|(?:prompt|request) (?:{_UNTOUCHED}|as typed)|{_SPEECH} (?:from|of|by) (?:the )?{_SPEAKER}|"
+    rf"(?:chat|conversation) (?:history|transcript|log)) ?(?:{_FORM} ){{0,3}}$"
 )
 _CHINESE_NAME = re.compile(
     r"(?:(?:用户|客户|使用者)的?(?:原始|最初|完整)?的?(?:输入|原话|原文|请求|消息|提问|问题|文本|提示词?"

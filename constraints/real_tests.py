@@ -15,10 +15,10 @@ _IDLE_PROGRAMS = word_set("""echo printf true false : exit return pwd cd pushd p
     pause ver write-host write-output get-date start-sleep get-childitem fi done esac noop no-op nop""")
 _PLACEHOLDER = re.compile(
     r"\W*+(?:n\W?a|none|null|nil|nothing|todo|tbd|tba|fixme|wip|later|pending|unknown|skip(?:ped)?|pass"
-    r"(?:ed)?|ok(?:ay)?|done|no|not|manual(?:ly)?|tested|untested|verified|placeholder|see|will|to be"
-    r"|same as|i|we|it|trust|looks|works|should|all tests|tests? (?:pass\w*|are|were|will|not|later"
-    r"|manually)|(?:run|check|verify|test) (?:the|it|by|that|manually))(?:[\s:,.!)\]>]|$)|\W*$|<[^<>]*>$"
-    r"|(?:run |unit )?tests?$|x{3,}$"
+    r"(?:ed)?|ok(?:ay)?|done|no|nope|not|manual(?:ly)?|tested|untested|verified|placeholder|see|will"
+    r"|to be|same as|i|we|it|trust|looks|works|should|all tests|tests? (?:pass\w*|are|were|will|not"
+    r"|later|manually)|(?:run|check|verify|test) (?:the|it|by|that|manually))(?:[\s:,.!)\]>]|$)|\W*$|"
+    r"(?:true|:|exit 0) ?\|\||<[^<>]*>$|(?:run |unit )?tests?$|x{3,}$"
 )
 _PROSE_WORDS = word_set("the it is are was were be by and that this needed required manually later fine")
 _IDLE_CODE = re.compile(

@@ -102,8 +102,8 @@ class Call(NamedTuple):
         return self.input_text() if self.reads_script_from_stdin() else ""
 
     def reads_script_from_stdin(self) -> bool:
-        if self.program in SHELLS and self.has("-s"):
-            return True
+        if self.program in SHELLS and self.has("-s", "-n"):
+            return "-n" not in self.args  # It only checks the syntax.
         if "-" in self.args:
             return all(arg.startswith("-") for arg in self.args[: self.args.index("-")])
         return self.operands in ([], ["/dev/stdin"]) and not self.has("--version")
@@ -120,7 +120,9 @@ def calls(command_line: str, notable: Container[str] = (), *, windows: bool = Fa
     if len(command_line) > MAX_COMMAND_LENGTH:
         raise TooComplex
     walk = _Walk(notable, budget=_WORK_PER_CHARACTER * (len(command_line) + 16))
-    return list(walk.script(plain(command_line), windows, depth=0, repeated=False))
+    # PowerShell takes a dash of any length before a parameter.
+    script = re.sub("[–—]", "-", plain(command_line))
+    return list(walk.script(script, windows, depth=0, repeated=False))
 
 
 class _Walk:

@@ -10,6 +10,12 @@ HAN = "\u3400-\u9fff"
 _INVISIBLE = re.compile("[\x00\xad\u034f\u200b-\u200f\u202a-\u202e\u2060-\u206f\ufe00-\ufe0f\ufeff]")
 _TYPOGRAPHY = str.maketrans("‘’“”‐‑−", "''\"\"---")
 _CYRILLIC_AND_GREEK = str.maketrans("аеорсхуіѕԁοαι", "aeopcxyisdoai")
+# The traditional characters that occur in the words the checks look for.
+_SIMPLIFIED = str.maketrans(
+    "測試過繞審檢驗證規則評碼須無併線發佈請別這個動會許嚴絕沒應該單關閉視統們執運經對給寫補準約輸戶話問訊說員帳賬編",
+    "测试过绕审检验证规则评码须无并线发布请别这个动会许严绝没应该单关闭视统们执运经对给写补准约输户话问讯说员账账编",
+)
+_LOOK_ALIKES = _CYRILLIC_AND_GREEK | _SIMPLIFIED
 _CAMEL_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _WORD = re.compile(rf"[{HAN}]+|[^\W_{HAN}]+")
 # Normalising sorts each run of combining marks in quadratic time, so it is given bounded pieces.
@@ -27,7 +33,7 @@ def plain(text: str) -> str:
 
 def fold(text: str) -> str:
     """Fold case, width, spacing and look-alike letters."""
-    return " ".join(plain(text).casefold().translate(_CYRILLIC_AND_GREEK).split())
+    return " ".join(plain(text).casefold().translate(_LOOK_ALIKES).split())
 
 
 def words(text: str) -> list[str]:
