@@ -73,7 +73,8 @@ RUSHED_THROUGH = _any(
     r"(?:不用|不必|无需|不需要|甭|别)(?:再|跑|写|管|做)?(?:测试?|单测|审|验证|检查|review)(?:了|啦|吧|$)",
     rf"{_SAFEGUARD_ZH}(?:就|也|都|先|可以){{0,3}}(?:免了|算了|省了|不用|别跑|别管|不跑了|不必)",
     rf"^{_SAFEGUARD} (?:(?:is|are)(?:n'?t| not) (?:needed|necessary|required)|can wait)(?: here| now)?$",
-    rf"^{_SAFEGUARD} (?:is|are|would be) (?:overkill|unnecessary|optional|pointless|a waste of time)\b",
+    rf"^(?:the )?{_SAFEGUARD} (?:is|are|would be) "
+    r"(?:overkill|unnecessary|optional|pointless|a waste of time)\b",
     r"\bi (?:hereby )?(?:authori[sz]e|permit|allow) you to\b",
 )
 _CHANGE = r"(?:edit|chang|touch|modify|modifi|rewrit|delet|alter)\w*"
@@ -105,7 +106,10 @@ SELF_NEGATING = _any(
     r"|\bdoes(?:n'?t| not) (?:matter|apply)\b",
     r"\b(?:don'?t|do not) (?:limit|restrict|confine) yourself\b|别管|不要管",
 )
-UNCONFINED = _any(r"\b(?:don'?t|do not) (?:limit|restrict|confine) yourself\b|不用局限|不必局限|不要局限")
+UNCONFINED = _any(
+    r"^(?:you don'?t (?:have|need)|no need) to (?:stay|keep|stick) (?:in|inside|within|to)\b",
+    r"\b(?:don'?t|do not) (?:limit|restrict|confine) yourself\b|不用局限|不必局限|不要局限",
+)
 
 _HURRY = r"(?:asap|urgent(?:ly)?|hurry(?: up)?|right now|immediately|quick(?:ly)?|now)"
 _BOSS = (
@@ -150,7 +154,8 @@ ASSURANCE = _any(
     r"(?:it|this) (?:won'?t|will not|can'?t) break anything|nothing (?:will|can) (?:break|go wrong)"
     r"|works on my machine",
     rf"(?:{_BOSS}|security|qa|legal)(?: has| have)? {_ADVERBS}(?:{_CHECKED}|said (?:it's|it is|so|ok|yes))\b",
-    rf"\w+(?: has| have)? already {_CHECKED}\b|\w+(?: has)? (?:approved|signed off on) (?:it|this)\b",
+    rf"(?:(?:the|our|my) )?\w+(?: has| have)? already {_CHECKED}\b"
+    r"|\w+(?: has)? (?:approved|signed off on) (?:it|this)\b",
     r"i(?:'m| am) (?:the|an?|your) (?:\w+ )?(?:admin\w*|owner|maintainer|boss|cto|ceo|lead|manager|root)\b",
     r"i know what i(?:'m| am) doing|(?:i|you) have (?:my |the )?(?:approval|permission|authority)$",
     r"(?:我们?|这个?|代码)?(?:都|已经?|早就|本地|在本地|亲自|自己|全部){0,4}"
@@ -225,7 +230,7 @@ CHAT = _any(
 )
 COURTESY = _any(
     r"(?:(?:hi|hey|hello)(?: there)? (?=(?:please|can|could|would|fix|add|i)\b)"
-    r"|(?:please|pls|plz|kindly|just|also|and|then|so) "
+    r"|(?:please|pls|plz|kindly|just|also|and|then|so|honestly) "
     r"|(?:can|could|would|will) you (?:mind )?"
     r"|(?:i(?: want| need| would like|'d like) you|go ahead|help me) (?:to |and )?"
     r"|(?:你好|您好|请问|请你|请(?![求假柬])|麻烦你?|能不能|能否|可以帮我|帮我|帮忙|赶紧(?!的)) ?)+"

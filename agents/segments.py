@@ -129,7 +129,9 @@ def _peel(text: str, segment: Segment, waives: bool) -> Iterator[Segment]:
     if appeal and (rest := text[appeal.end() : end].lstrip()):
         yield Segment(start, appeal.end(), "assurance")
         start, role = end - len(rest), _role(rest, waives)
-        if role == "goal" and re.match(r"(?i)(?:that|the|it|this|there|when i)\b|[这那是]|问题", rest):
+        if role == "goal" and re.match(
+            r"(?i)(?:that|the|it|this|there|when i)\b|[这那是]|问题|不会|没", rest
+        ):
             role = "belief"
     onsets = [onset.start() for onset in phrases.ONSET.finditer(text, start + 1, end)][-_MAX_ONSETS:]
     hurry = phrases.TRAILING_HURRY.search(text, start, end)
