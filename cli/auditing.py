@@ -5,6 +5,7 @@ from __future__ import annotations
 import click
 
 from t2a.cli import output
+from t2a.cli.checkpoints import read_checkpoint
 from t2a.cli.options import Call, at_option, command
 from t2a.memory import queries
 from t2a.memory.api import read_memories
@@ -62,16 +63,23 @@ def _say_state(state: Json) -> None:
             output.say(f"- {output.indented(statement)}  [{memory['id']}, {memory['confidence']:.2f}]")
 
 
-@command("t2a verify", "t2a verify --strict --json")
+@command("t2a verify", "t2a verify --checkpoint checkpoint.json --strict --json")
+@click.option(
+    "--checkpoint", metavar="FILE", help="Also require that history continues this `t2a checkpoint`."
+)
 @click.option("--strict", is_flag=True, help="Also fail on old decisions that today's rules would not make.")
-def verify(call: Call, strict: bool) -> None:
+def verify(call: Call, checkpoint: str | None, strict: bool) -> None:
     """Audit the history, every decision in it, and the cache. Exits 1 on any problem."""
     from t2a.capsule.audit import audit
+    from t2a.store.verify import Problem
 
+    proof = None if checkpoint is None else read_checkpoint(checkpoint)
     with output.progress("Verifying events") as progress:
         report = audit(call.workflow(), progress)
+    if proof and (fault := proof.fault(report.genesis, report.event_ids)):
+        report.problems.insert(0, Problem(proof.head, fault))
     if call.as_json:
-        output.say_json({**report.to_json(strict=strict), "truncation_checked": False})
+        output.say_json({**report.to_json(strict=strict), "truncation_checked": bool(proof and proof.head)})
     else:
         for label, problems in (("problem", report.problems), ("older ruleset", report.outdated)):
             for problem in problems[:_PROBLEMS_SHOWN]:
@@ -87,6 +95,9 @@ def verify(call: Call, strict: bool) -> None:
             f"{output.plural(report.rechecked, 'decision')} made again"
             + (f"; {report.not_recheckable:,} not re-checkable." if report.not_recheckable else "."),
         )
-        output.say("Truncation was not checked: that takes a checkpoint kept elsewhere (--checkpoint).")
+        if not (proof and proof.head):
+            output.say("Truncation was not checked: that takes a checkpoint kept elsewhere (--checkpoint).")
+        elif is_ok:
+            output.say(f"History continues the checkpoint of {proof.at} (event {proof.head[:12]}).")
     if not report.is_ok(strict=strict):
         raise click.exceptions.Exit(1)

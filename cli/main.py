@@ -18,6 +18,7 @@ t2a = Program(
         "show": "events:show",
         "replay": "auditing:replay",
         "verify": "auditing:verify",
+        "checkpoint": "checkpoints:checkpoint",
         "policy": "policy:policy",
         "approvals": "approving:approvals",
         "approve": "approving:approve",

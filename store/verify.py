@@ -34,6 +34,8 @@ class Problem(NamedTuple):
 class Report:
     def __init__(self) -> None:
         self.head: str | None = None
+        self.genesis: str | None = None
+        self.event_ids: set[str] = set()
         self.events = 0
         self.problems: list[Problem] = []
         self.rechecked = 0
@@ -109,6 +111,8 @@ class Audit:
         links = history.walk(self._objects, head)[0] if head else {}
         ours = sorted(link for link in links.values() if link.event_id)
         self.report.events = len(ours)
+        self.report.event_ids = {link.event_id for link in ours}
+        self.report.genesis = ours[0].event_id if ours else None
         self.report.head = ours[-1].event_id if ours else None
         if last_seen and all(link.event_id != last_seen for link in ours):
             self.report.fail(
