@@ -20,7 +20,8 @@ _SCHEMA = (
     # `seq` is the order of arrival here: parents first, but not the ledger's order.
     """CREATE TABLE events (seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, depth INTEGER, type TEXT,
         time REAL, actor TEXT, task_id TEXT, outcome TEXT, git_commit TEXT, parents TEXT, raw BLOB)""",
-    "CREATE INDEX events_by_depth ON events (depth)",
+    # With time and actor, filters on them read the index alone.
+    "CREATE INDEX events_by_depth ON events (depth, time, actor)",
     "CREATE INDEX events_by_task ON events (task_id, depth)",
     "CREATE INDEX events_by_type ON events (type, depth)",
     "CREATE INDEX events_by_outcome ON events (outcome, depth)",

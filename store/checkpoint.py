@@ -47,10 +47,13 @@ class Checkpoint(NamedTuple):
         )
 
 
+_EMPTY = Checkpoint(None, None, 0, None)
+
+
 def checkpoint_of(view: View) -> Checkpoint:
     head, genesis = view.head(), next(view.events(types=["genesis"]), None)
     if head is None or genesis is None:
-        return Checkpoint(None, None, 0, None)
+        return _EMPTY
     return Checkpoint(genesis.id, head.id, view.count(), head.at)
 
 
@@ -65,7 +68,7 @@ def checkpoint_from(value: object) -> Checkpoint:
     if missing := [name for name in Checkpoint._fields if name not in value]:
         raise ValueError(f'it has no "{missing[0]}"')
     checkpoint = Checkpoint(*(value[name] for name in Checkpoint._fields))
-    if checkpoint == (None, None, 0, None):
+    if checkpoint == _EMPTY:
         return checkpoint
     for name in ("genesis", "head"):
         if not (isinstance(value[name], str) and re.fullmatch("[0-9a-f]{64}", value[name])):
