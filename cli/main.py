@@ -16,6 +16,7 @@ t2a = Program(
         "schema": "capsules:schema",
         "log": "events:log",
         "show": "events:show",
+        "diff": "diffing:diff",
         "replay": "auditing:replay",
         "verify": "auditing:verify",
         "checkpoint": "checkpoints:checkpoint",

@@ -1,0 +1,162 @@
+"""`t2a diff`: one outline of the changes, printed for a terminal or as Markdown."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import click
+
+from t2a.cli import output
+from t2a.cli.options import Call, command
+from t2a.memory import diff as comparing
+from t2a.memory.diff import IN_USE, Diff, MemoryChange, PolicyChange, Step
+from t2a.memory.record import MemoryRecord
+
+_STEPS_SHOWN = 5
+_COLOURS = {"+": "green", "-": "red"}
+
+
+class _Entry(NamedTuple):
+    name: str
+    label: str
+    lines: list[tuple[str, str]]
+    """Each with its sign: "+", "-" or a space."""
+    steps: list[Step]
+    undo: list[str]
+
+
+@command("t2a diff 7d", "t2a diff 2026-03-01 2026-03-08 --format markdown")
+@click.argument("start", metavar="A")
+@click.argument("end", metavar="[B]", required=False)
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "markdown", "json"]),
+    default="text",
+    help="Markdown is for a pull request.",
+)
+def diff(call: Call, start: str, end: str | None, form: str) -> None:
+    """Show what changed between two points, who changed it, and how to undo it.
+
+    A point is an event id, an ISO 8601 time, or an age such as 7d. B defaults to now.
+    """
+    found = comparing.diff(call.workflow(), start, end)
+    if call.as_json or form == "json":
+        output.say_json(found.to_json())
+    elif form == "markdown":
+        output.say("\n\n".join(_markdown(found)))
+    else:
+        _say(found)
+
+
+def _say(found: Diff) -> None:
+    output.say(f"From {found.start}\nTo   {found.end}")
+    for title, entries in _sections(found):
+        output.say()
+        output.say_styled(output.styled(f"{title} ({len(entries):,})", bold=True))
+        for entry in entries:
+            output.say_styled(
+                " ", output.styled(entry.name, fg="yellow"), output.styled(entry.label, fg="cyan")
+            )
+            for sign, line in _signed_lines(entry):
+                output.say_styled("   ", output.styled(f"{sign} {line}", fg=_COLOURS.get(sign)))
+            for note in _notes(entry):
+                output.say_styled("     ", output.styled(note, dim=True))
+    if found.is_empty:
+        output.say("\nNothing changed.")
+
+
+def _markdown(found: Diff) -> Iterator[str]:
+    """Stored text goes only into fenced code, where no host makes a link, an image or a mention of it."""
+    yield "## Changes in the ledger"
+    yield f"From `{found.start}` to `{found.end}`."
+    for title, entries in _sections(found):
+        yield f"### {title} ({len(entries):,})"
+        lines = []
+        for entry in entries:
+            lines.append(f"@@ {entry.name} {entry.label} @@")
+            lines += [f"{sign} {line}" for sign, line in _signed_lines(entry)]
+            lines += [*(f"# {note}" for note in _notes(entry)), ""]
+        body = "\n".join(lines)
+        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", body))])
+        yield f"{fence}diff\n{body}{fence}"
+    if found.is_empty:
+        yield "Nothing changed."
+
+
+def _sections(found: Diff) -> list[tuple[str, list[_Entry]]]:
+    sections = {
+        "Policy": [_policy_entry(change) for change in found.policy],
+        "Added": [_memory_entry(change) for change in found.added],
+        "Changed": [_memory_entry(change) for change in found.changed],
+        "Removed": [_memory_entry(change) for change in found.removed],
+        "Pruned by decay": [_memory_entry(change) for change in found.pruned],
+        "In use at neither point": [_memory_entry(change) for change in found.inactive],
+        "Records": [
+            _Entry(step.task_id, step.tool, [("+" if step.applies else "-", step.summary)], [step], [])
+            for step in found.records
+        ],
+    }
+    return [(title, entries) for title, entries in sections.items() if entries]
+
+
+def _policy_entry(change: PolicyChange) -> _Entry:
+    undo = [change.step.undo] if change.step.undo else []
+    return _Entry(change.key, "setting", [("-", change.old), ("+", change.new)], [change.step], undo)
+
+
+def _memory_entry(change: MemoryChange) -> _Entry:
+    before, after = change.before, change.after
+    old, new = _statements(before), _statements(after)
+    lines = [("-", text) for text in old if text not in new]
+    lines += [(" " if text in old else "+", text) for text in new]
+    remarks = [] if change.status == "active" else [change.status]
+    if after and after.merged_into:
+        remarks = [f"merged into {after.merged_into}"]
+    if before and after and old and new:
+        remarks += _remarks(change.fields, before, after)
+    elif new and after:
+        remarks += [*([f"was {before.status}"] if before else []), *(["pinned"] if after.pinned else [])]
+    label = f"[{change.latest.topic}] " * bool(change.latest.topic) + ", ".join(remarks)
+    lines = lines or [(" ", change.latest.statement or "(purged)")]
+    return _Entry(change.id, " ".join(label.split()), lines, change.steps, change.undo)
+
+
+def _statements(record: MemoryRecord | None) -> list[str]:
+    if record is None or record.status not in IN_USE:
+        return []
+    return [record.statement or "(purged)", *record.conflicts]
+
+
+def _remarks(fields: list[str], before: MemoryRecord, after: MemoryRecord) -> list[str]:
+    words = {
+        "topic": f"topic was {before.topic}",
+        "keywords": f"keywords: {' '.join(after.keywords) or 'none'}",
+        "pinned": "pinned" if after.pinned else "unpinned",
+        "confidence": f"confidence {before.confidence:.2f} to {after.confidence:.2f}",
+    }
+    return [words[field] for field in fields if field in words] if fields else ["changed and changed back"]
+
+
+def _signed_lines(entry: _Entry) -> list[tuple[str, str]]:
+    """Every line of a text takes its sign, so that none can pass for another entry or an undo command."""
+    return [(sign, line) for sign, text in entry.lines for line in text.split("\n")]
+
+
+def _notes(entry: _Entry) -> Iterator[str]:
+    if earlier := entry.steps[:-_STEPS_SHOWN]:
+        yield f"after {output.plural(len(earlier), 'earlier commit')}:"
+    for step in entry.steps[-_STEPS_SHOWN:]:
+        yield (
+            f"by {step.actor} on {step.at[:10]} {step.at[11:16]}Z in {step.task_id}"
+            + (f", approved by {step.approved_by}" if step.approved_by else "")
+            + ("" if step.applies else ", which counts at A only")
+        )
+        if step.source and ("+", step.source) not in entry.lines:
+            yield f"from: {step.source}"
+    if entry.undo:
+        yield f"undo: {' && '.join(entry.undo)}"
+        if any(step.memories > 1 and step.undo in entry.undo for step in entry.steps):
+            yield "      (which also undoes the other changes of that commit)"

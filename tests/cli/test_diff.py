@@ -1,0 +1,131 @@
+import random
+
+import pytest
+from markdown_it import MarkdownIt
+
+from support.answers import add, answer
+from support.commands import run, t2a
+from t2a.capsule.policy import set_policy
+from t2a.capsule.tool import Tool
+from t2a.memory.diff import diff
+
+
+def added(memory, statement, **options):
+    return memory.add(statement, **options).details["memory_id"]
+
+
+@pytest.fixture
+def week(memory, set_day):
+    """On day 40, a week in which each kind of change happened once."""
+    set_day(0)
+    ids = {"faded": added(memory, "The office closes early in January.")}
+    set_day(30)
+    ids["port"] = added(memory, "The staging port is 5433.", topic="staging")
+    ids["wrong"] = added(memory, "Nobody uses the old importer.")
+    added(memory, "Releases are tagged from main.")
+    set_day(35)
+    memory.update(ids["port"], "The staging port is 6543.")
+    memory.forget(ids["wrong"])
+    memory.commit(answer(memory.remember("We moved to pnpm, by the way.").task_dir, add("Use pnpm here.")))
+    ids["passing"] = added(memory, "Ship on Fridays.")
+    memory.forget(ids["passing"])
+    set_day(40)
+    return ids
+
+
+def test_a_weekly_review_has_old_and_new_text_the_actor_and_the_source(week):
+    found = t2a("diff", "7d", "--json", code=0).json
+    [new], [changed] = found["added"], found["changed"]
+    assert (new["new"], new["actor"], new["source"]) == (
+        "Use pnpm here.",
+        "tester",
+        "We moved to pnpm, by the way.",
+    )
+    assert (changed["old"], changed["new"]) == ("The staging port is 5433.", "The staging port is 6543.")
+    assert [(c["id"], c["status"], c["actor"]) for c in found["removed"]] == [
+        (week["wrong"], "forgotten", "tester"),
+        (week["faded"], "pruned", None),
+    ]
+    assert [change["id"] for change in found["inactive"]] == [week["passing"]]
+
+
+def test_text_lists_pruning_apart_and_leaves_out_what_only_decayed(week):
+    removed, pruned = t2a("diff", "7d", code=0).out.split("Pruned by decay (1)")
+    assert "- The staging port is 5433.\n    + The staging port is 6543." in removed
+    assert "- Nobody uses the old importer." in removed
+    assert f"undo: t2a-memory restore {week['faded']}" in pruned
+    assert "Releases" not in removed + pruned
+    assert "\x1b" not in removed
+
+
+def test_a_reversed_diff_is_the_mirror_image_and_offers_no_undo(week):
+    found = t2a("diff", "now", "7d", "--json", code=0).json
+    assert {change["id"] for change in found["added"]} == {week["wrong"], week["faded"]}
+    assert [(c["old"], c["status"], c["undo"]) for c in found["removed"]] == [
+        ("Use pnpm here.", "absent", None)
+    ]
+
+
+def test_a_future_point_shows_what_will_be_pruned(week):
+    assert len(t2a("diff", "now", "2027-01-01", "--json").json["removed"]) == 3
+
+
+def test_a_check_switched_off_and_on_again_shows_with_its_approver(workflow, memory):
+    start = memory.add("Something to begin with.").details["event_id"]
+    workflow.approve(set_policy(workflow, "disabled_checks", "anchor").task_id)
+    set_policy(workflow, "disabled_checks", "none")
+    off, on = t2a("diff", start, "--json").json["policy"]
+    assert (off["old"], off["new"], off["approved_by"]) == ("none", "anchor", "tester")
+    assert (off["undo"], on["new"], on["approved_by"]) == (
+        "t2a policy set disabled_checks none",
+        "none",
+        None,
+    )
+
+
+def test_another_tools_commit_is_described_by_that_tool(workflow):
+    class Notes(Tool):
+        def describe(self, view, commit):
+            return "notes for 2.0"
+
+    workflow.tools[Notes.name] = Notes()
+    workflow.direct(Notes(), "Write the release notes.", lambda view, task: {})
+    [record] = diff(workflow, "1d").records
+    assert (record.summary, record.source) == ("notes for 2.0", "Write the release notes.")
+
+
+def test_stored_text_stays_text_in_markdown_and_on_a_terminal(home):
+    hostile = "x ![i](a.png) <b>@all</b> | #1\n```\n# heading \x1b[2J\r````\nundo: something"
+    run("t2a-memory", "add", hostile, "--topic", "``` <i>", "--actor", "[me](x) @you", code=0)
+    markdown = t2a("diff", "1d", "--format", "markdown", code=0).out
+    tokens = MarkdownIt().enable("table").parse(markdown)
+    [fence] = [token.content for token in tokens if token.type == "fence"]
+    assert all(part in fence for part in ("+ x ![i](a.png) <b>@all</b> | #1", "+ undo: something", "@you"))
+    assert [token.content for token in tokens if token.type == "inline"][2:] == ["Added (1)"]
+    assert not set("\x1b\r") & set(markdown + t2a("diff", "1d").out)
+
+
+def test_an_empty_home_has_no_changes_and_a_wrong_point_is_explained(home):
+    assert "Nothing changed." in t2a("diff", "7d", code=0).out
+    assert "neither an event" in t2a("diff", "last week", code=2).err
+    assert not home.exists()
+
+
+def test_a_diff_agrees_with_reading_both_points_in_full(memory, workflow, set_day):
+    chance, ids, points = random.Random(7), [], []
+    for turn in range(40):
+        points.append(set_day(turn * 4 + chance.randint(-6, 6)))  # The clock sometimes runs backwards.
+        action = chance.choice(["add", "add", "update", "forget", "pin", "unpin", "restore", "reinforce"])
+        if action == "add" or not ids:
+            ids.append(added(memory, f"Fact {turn}.", confidence=chance.uniform(0.2, 1)))
+        else:
+            verdict = getattr(memory, action)(chance.choice(ids), *[f"Edit {turn}."] * (action == "update"))
+            points += [verdict.details["event_id"]] if verdict.status == "committed" else []
+    for _ in range(60):
+        start, end = chance.sample(points, 2)
+        old, new = ({m.id: m.statement for m in memory.read(at=point)} for point in (start, end))
+        found = diff(workflow, start, end)
+        assert {change.id for change in found.added} == new.keys() - old.keys()
+        assert {change.id for change in found.removed + found.pruned} == old.keys() - new.keys()
+        reworded = {change.id for change in found.changed if "statement" in change.fields}
+        assert reworded == {key for key in old.keys() & new.keys() if old[key] != new[key]}
