@@ -48,5 +48,6 @@ t2a_memory = Program(
         "unpin": "editing:unpin",
         "restore": "editing:restore",
         "status": "status:status",
+        "doctor": "doctor:doctor",
     },
 )

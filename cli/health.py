@@ -1,0 +1,137 @@
+"""The checks behind `t2a-memory doctor`. Each returns what it found, or raises with the remedy."""
+
+from __future__ import annotations
+
+import os
+import re
+import sqlite3
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import closing
+from importlib import metadata
+from pathlib import Path
+
+from t2a.capsule.audit import audit
+from t2a.capsule.workflow import resolve_actor
+from t2a.cli.output import plural
+from t2a.cli.tools import open_workflow
+from t2a.memory.api import Memory
+from t2a.store import clock, errors
+from t2a.store.errors import T2AError
+from t2a.store.home import Home
+
+DISTRIBUTION = "t2a-ledger"
+_RUNTIME_EXTRAS = ("mcp", "web")
+_MODEL_SDKS = re.compile(
+    r"openai.*|anthropic.*|claude-.*sdk|cohere|mistralai|groq|together|replicate|ollama|litellm|llm|dashscope"
+    r"|zhipuai|xai-sdk|google-gen(erative)?ai|google-cloud-aiplatform|langchain.*|llama-index.*|transformers"
+)
+_FULL_AUDIT_BELOW = 5000
+
+
+def dependencies(home: Home) -> str:
+    found = _installed_requirements()
+    if sdks := sorted(filter(_MODEL_SDKS.fullmatch, found)):
+        raise T2AError(
+            f"{DISTRIBUTION} depends on a model SDK here ({', '.join(sdks)}), which no release does. "
+            "Install it again from a clean clone."
+        )
+    return f"no model SDK among the {plural(len(found), 'package')} that t2a uses"
+
+
+def configuration(home: Home) -> str:
+    actor, now = resolve_actor(None), clock.now()
+    for folder in (home.git_dir, home.tasks, home.cache) if sys.platform != "win32" else ():
+        if folder.is_dir() and home.path.stat().st_mode & 0o011 and folder.stat().st_mode & 0o077:
+            raise T2AError(f"Other users can read {folder}. Run `chmod 700 {home.path}`.")
+    overridden = f"; T2A_NOW sets the clock to {clock.stamp(now)}" if clock.is_overridden() else ""
+    return f"home {home.path}, actor {actor}, no model key needed{overridden}"
+
+
+def full_text_search(home: Home) -> str:
+    with closing(sqlite3.connect(":memory:")) as db:
+        try:
+            db.execute("CREATE VIRTUAL TABLE probe USING fts5(words)")
+            db.execute("SELECT * FROM json_each('[1]')")
+        except sqlite3.Error as error:
+            raise T2AError(
+                f"SQLite {sqlite3.sqlite_version} lacks FTS5 or JSON ({error}). Use a Python whose "
+                "SQLite has them, as the builds from python.org and most distributions do."
+            ) from None
+    return f"SQLite {sqlite3.sqlite_version} has FTS5"
+
+
+def trial_write(home: Home) -> str:
+    """A real transaction on the home's own disk, in a scratch ledger, so that the real one gains no event."""
+    nearest = next(folder for folder in (home.path, *home.path.parents) if os.path.lexists(folder))
+    try:
+        for folder in (
+            home.git_dir / "objects" / "pack",
+            home.git_dir / "refs" / "heads",
+            home.tasks,
+            home.cache,
+        ):
+            if folder.is_dir() and not os.access(
+                folder, os.W_OK, effective_ids=os.access in os.supports_effective_ids
+            ):
+                raise errors.read_only(home.path)
+        with (
+            tempfile.TemporaryDirectory(prefix=".t2a-doctor-", dir=nearest) as scratch,
+            Memory.open(Path(scratch), actor="doctor") as memory,
+        ):
+            memory.add("The doctor wrote this.")
+            is_found = bool(memory.search("doctor"))
+    except OSError as error:
+        raise errors.explain(error, home.path) from error
+    if not is_found:
+        raise T2AError(f"A memory written under {nearest} was not read back. Install {DISTRIBUTION} again.")
+    return "a memory was committed to a scratch ledger, and read back"
+
+
+def ledger(home: Home) -> str:
+    if not home.has_ledger:
+        return "none yet; the first write creates it"
+    with open_workflow(home) as workflow:
+        events, refused = workflow.read(lambda view: (view.count(), view.refused()))
+        is_small = events < _FULL_AUDIT_BELOW
+        problems = len(audit(workflow).problems if is_small else refused)
+    if problems:
+        raise T2AError(f"It has {plural(problems, 'problem')}. Run `t2a verify` to list them.")
+    return plural(events, "event") + (
+        ", verified" if is_small else ", readable; `t2a verify` audits them all"
+    )
+
+
+CHECKS: dict[str, Callable[[Home], str]] = {
+    "dependencies": dependencies,
+    "configuration": configuration,
+    "search": full_text_search,
+    "write": trial_write,
+    "ledger": ledger,
+}
+
+
+def _installed_requirements() -> set[str]:
+    """What t2a needs, directly or not. An SDK that the user installed beside it is not t2a's."""
+    found: set[str] = set()
+    pending = [(DISTRIBUTION, True)]
+    while pending:
+        name, is_required = pending.pop()
+        if name in found:
+            continue
+        try:
+            requirements = metadata.requires(name) or []
+        except metadata.PackageNotFoundError:
+            if is_required:
+                raise T2AError(
+                    f"The package {name} is not installed. Run `pip install .` in a clone."
+                ) from None
+            continue
+        found.add(name)
+        for requirement in requirements:
+            extra = re.search(r"""extra\s*==\s*['"]([^'"]+)""", requirement)
+            if not extra or (name == DISTRIBUTION and extra[1] in _RUNTIME_EXTRAS):
+                needed = re.sub(r"[_.]", "-", re.split(r"[^\w.-]", requirement)[0]).lower()
+                pending.append((needed, is_required and ";" not in requirement))
+    return found - {DISTRIBUTION}
