@@ -9,13 +9,16 @@ EDITABLE := $(PIP) install --config-settings editable_mode=strict --no-build-iso
 FILES := $(shell find $(SOURCE) -type f -not -path '*/__pycache__/*' | sort | cksum | cut -d' ' -f1)
 LINKED := $(VENV)/linked-$(FILES)
 
-.PHONY: demo test lint format setup clean
+.PHONY: demo test soak lint format setup clean
 
 demo: $(LINKED)
 	$(BIN)/t2a demo
 
 test: setup
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
+
+soak: setup
+	$(BIN)/pytest -q -m soak
 
 lint: setup
 	$(BIN)/ruff check .
