@@ -17,7 +17,7 @@ _DATE = re.compile(
       | \b{_MONTH},?\ (?:[0-3]?\d(?:st|nd|rd|th)?,?\ |of\ )?{_YEAR}
       | \b(?:in|since|until|till|by|before|after|during|year|early|late|mid|q[1-4]|h[12]|fy
             |spring|summer|autumn|fall|winter|(?:end|start|as|half|quarter)\ of)[\ -]{_YEAR}
-      | {_YEAR}\ ?[年년]
+      | {_YEAR}(?=\ ?[年년])
     )(?!\d|\.\d)""",
     re.VERBOSE | re.ASCII,
 )
@@ -84,6 +84,8 @@ def _is_path(token: str) -> bool:
         return True
     if "/" not in token or not token.strip("/"):
         return False
-    has_extension = re.search(r"/[\w-]*\.[a-z]\w{0,7}$", token) and not re.search(r"\.js/|/\w+\.js$", token)
+    has_extension = re.search(r"/[\w-]*\.[a-z]\w{0,7}$", token) and not re.search(
+        r"\.js/|/(?:node|next|nuxt|vue|react)\.js$", token
+    )
     is_in_usual_folder = token.split("/")[0] in _USUAL_FOLDERS or token.startswith(".")
     return bool(_ROOTED.match(token) or has_extension or is_in_usual_folder or token.endswith("/"))
