@@ -14,6 +14,9 @@ FILE_MODE, FOLDER_MODE = b"100644", b"40000"
 Entries = dict[bytes, tuple[bytes, bytes]]
 """A tree: the mode and raw id of each name."""
 
+_Additions = dict[bytes, "bytes | _Additions"]
+"""New files, as nested folders of their contents."""
+
 _CACHED_TREES = 4096
 _TREE_ENTRY = re.compile(rb"([0-7]+) ([^\0]+)\0(.{20})", re.DOTALL)
 
@@ -63,37 +66,40 @@ class CommitBuilder:
 
     def build(self, record: Record, parents: Sequence[Tip]) -> Tip:
         """`parents` are the commits of the event's parents, in the event's order."""
-        event = record.event
-        root = parents[0].tree if parents else None
-        for other in parents[1:]:
-            root = self._union(root, other.tree)
-        for name, content in record.assets.items():
-            if root is None or not self._trees.find(root, ["assets", event.assets[name], name]):
-                entry = (FILE_MODE, self._add(BLOB, content))
-                root = self._insert(root, ["assets", event.assets[name], name], entry)
+        event, roots = record.event, [parent.tree for parent in parents]
         files = {EVENT_FILE: event.raw, **record.texts}
-        folder = self._write({name.encode(): (FILE_MODE, self._add(BLOB, files[name])) for name in files})
-        root = self._insert(root, folder_of(event.depth, event.id), (FOLDER_MODE, folder))
+        added: _Additions = {name.encode(): content for name, content in files.items()}
+        for name in reversed(folder_of(event.depth, event.id)):
+            added = {name.encode(): added}
+        assets: dict[bytes, _Additions] = {}
+        for name, content in record.assets.items():
+            if not any(self._trees.find(root, ["assets", event.assets[name], name]) for root in roots):
+                assets.setdefault(event.assets[name].encode(), {})[name.encode()] = content
+        if assets:
+            added[b"assets"] = dict(assets)
+        root = self._combine(roots, added)
         return Tip(self._add(COMMIT, commit_body(event, root, [p.commit for p in parents])).hex(), root)
 
-    def _insert(self, tree: bytes | None, path: Sequence[str], entry: tuple[bytes, bytes]) -> bytes:
-        entries, name = dict(self._trees.entries(tree)), path[0].encode()
-        if len(path) > 1:
-            below = entries[name][1] if name in entries else None
-            entry = (FOLDER_MODE, self._insert(below, path[1:], entry))
-        entries[name] = entry
-        return self._write(entries)
-
-    def _union(self, ours: bytes | None, theirs: bytes) -> bytes:
-        if ours is None or ours == theirs:
-            return theirs
-        entries = dict(self._trees.entries(ours))
-        for name, entry in self._trees.entries(theirs).items():
-            held = entries.setdefault(name, entry)
-            if held != entry:
-                if held[0] != FOLDER_MODE or entry[0] != FOLDER_MODE:
-                    raise Damage(f"two branches hold different files named {name.decode('ascii', 'replace')}")
-                entries[name] = (FOLDER_MODE, self._union(held[1], entry[1]))
+    def _combine(self, trees: Sequence[bytes], added: _Additions) -> bytes:
+        """The union of some trees and of new files, made in one pass so that no tree is left dangling."""
+        entries = dict(self._trees.entries(trees[0])) if trees else {}
+        differing: dict[bytes, list[bytes]] = {}
+        for tree in trees[1:]:
+            for name, entry in self._trees.entries(tree).items():
+                held = entries.setdefault(name, entry)
+                if held != entry:
+                    if held[0] != FOLDER_MODE or entry[0] != FOLDER_MODE:
+                        raise Damage(
+                            f"two branches hold different files named {name.decode('ascii', 'replace')}"
+                        )
+                    differing.setdefault(name, [held[1]]).append(entry[1])
+        for name in (*added, *(differing.keys() - added.keys())):
+            new = added.get(name, {})
+            if isinstance(new, bytes):
+                entries[name] = (FILE_MODE, self._add(BLOB, new))
+            else:
+                below = differing.get(name) or ([entries[name][1]] if name in entries else [])
+                entries[name] = (FOLDER_MODE, self._combine(below, new))
         return self._write(entries)
 
     def _write(self, entries: Entries) -> bytes:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from support.answers import add, answer, memory_answer
 from support.commands import at_terminal, spawn, t2a, t2a_memory
-from support.repository import assert_git_is_sound, git
+from support.repository import git
 
 TEXT = "I prefer concise but structured technical advice."
 
@@ -25,7 +25,7 @@ def test_the_loop_runs_from_handoff_to_stock_git(user_home):
     assert types == ["genesis", "input", "handoff", "proposal", "validation", "validation", "commit"]
     assert t2a("replay", "--json", code=0).json["events"] == 7
     assert t2a("verify", "--json", code=0).json["rechecked"] == 2
-    assert_git_is_sound(home)
+    assert git(home, "fsck", "--strict") == ""
     history = git(home, "log", "-p")
     assert f"commit {handoff['task_id']}: add" in history
     assert '+ "statement": "The user prefers concise advice.",' in history
