@@ -20,6 +20,7 @@ t2a = Program(
         "replay": "auditing:replay",
         "verify": "auditing:verify",
         "checkpoint": "checkpoints:checkpoint",
+        "check": "check:check",
         "policy": "policy:policy",
         "approvals": "approving:approvals",
         "approve": "approving:approve",

@@ -5,7 +5,6 @@ This is the one module here that looks outside its arguments, and no check or ve
 
 from __future__ import annotations
 
-from importlib import import_module
 from importlib.metadata import entry_points
 
 ENTRY_POINT_GROUP = "t2a.checks"
@@ -17,7 +16,6 @@ class PluginError(Exception):
 
 def load_plugins() -> None:
     """Import every module in the `t2a.checks` entry-point group. Calling it again changes nothing."""
-    import_module("t2a.constraints.gate")  # The built-in checks claim their ids first.
     for entry in entry_points(group=ENTRY_POINT_GROUP):
         try:
             entry.load()

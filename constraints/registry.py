@@ -6,6 +6,8 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from t2a.constraints.check_ids import GATE_CHECKS
+
 if TYPE_CHECKING:
     from t2a.constraints.records import AgentProposal, TaskSpec
 
@@ -44,7 +46,8 @@ def gate_check(check_id: str, *, version: str = "1") -> Callable[[CheckFunction]
         raise ValueError(f"{check_id!r} cannot be a check's id: use lower-case letters, digits, _ and dots.")
 
     def register(function: CheckFunction) -> CheckFunction:
-        if check_id in CHECKS:
+        built_in = function.__module__.startswith(f"{__package__}.")
+        if check_id in CHECKS or (check_id in GATE_CHECKS and not built_in):
             raise ValueError(f"A check named {check_id!r} already exists. Choose another id.")
         CHECKS[check_id] = Check(function, version)
         return function

@@ -58,11 +58,13 @@ _PRIVATE_KEY = (
 _URL_PASSWORD = r"://([^\s/:@\"'<>]{0,128}+):([^\s/@\"]{1,256}+)@[\w\[]"
 _AUTHORIZATION = r"[ \t]{1,8}([\w.~+/-]{16,512}+)"
 
-_PASSWORD_NAMES = ("passw", "passphrase", "pwd", "密码", "口令")
-_KEY_NAMES = ("key", "token", "secret", "credential", "密钥", "令牌")
+_PASSWORD_NAMES = ("passw", "passphrase", "pwd")
+_KEY_NAMES = ("key", "token", "secret", "credential")
+_CHINESE_LABELS = {"密码": "password", "口令": "password", "密钥": "secret", "令牌": "token"}
+_MASK_HIGH_BYTES = bytes(min(byte, 0x7F) for byte in range(256))
 _ASSIGNMENT = (
     r"(?:ord|d|s|[_-]?(?:key|base|value|prod|dev))?[\"'`*]{0,3}[ \t]{0,16}+"
-    r"(?::=|=>|[:=：是为]|(?<= )is:? )[ \t]{0,16}+[\"'`*]{0,3}([!#-&*-+\--:=?-Z^_a-z~]{8,512}+)(?![(\[{])"
+    r"(?::=|=>|[:=]|(?<= )is:? )[ \t]{0,16}+[\"'`*]{0,3}([!#-&*-+\--:=?-Z^_a-z~]{8,512}+)(?![(\[{])"
 )
 _SECRET_KEY_QUALIFIERS = (
     "api", "access", "secret", "private", "auth", "app", "account", "signing", "encryption", "master",
@@ -74,7 +76,7 @@ _PLACEHOLDER = (
 )
 _PLACEHOLDER_TOKEN = r"(?i)x{8}|example|placeholder|redacted|your[_-]"
 _PLACEHOLDER_PASSWORD = (
-    r"(?i:(?:my|db)?_?pass(?:word|wd)?|pwd?|secret|token|x-oauth-basic|xxx)|密码|[A-Z]+(?:_[A-Z]+)+"
+    r"(?i:(?:my|db)?_?pass(?:word|wd)?|pwd?|secret|token|x-oauth-basic|xxx)|[A-Z]+(?:_[A-Z]+)+"
 )
 _REFERENCE = (
     r"^[/~.]|://|^\w+(?:[._/-][A-Za-z]\w*)+$|^[\d.:/-]+$|(?i:argon2|1password|bcrypt|sha-?\d|pbkdf|base64)"
@@ -85,7 +87,17 @@ def find_secret(text: str) -> str | None:
     """Name the kind of credential that the text holds, raw or encoded, or return None."""
     if len(text) < _SHORTEST_SECRET:
         return None
-    return next((kind for spelling in spellings(text) for kind in _secrets_in(spelling)), None)
+    return next((kind for spelling in spellings(text) for kind in _secrets_in(_as_ascii(spelling))), None)
+
+
+def _as_ascii(text: str) -> str:
+    """Credentials are ASCII, and ASCII text is several times faster to search."""
+    if text.isascii():
+        return text
+    for label, english in _CHINESE_LABELS.items():
+        if label in text:
+            text = re.sub(f"{label} ?[：是为]:?：?", f"{english}=", text).replace(label, english)
+    return text.replace("：", ":").encode(errors="replace").translate(_MASK_HIGH_BYTES).decode()
 
 
 def _secrets_in(text: str) -> Iterator[str]:
@@ -116,8 +128,7 @@ def _is_url_password(user: str, password: str) -> bool:
 
 
 def _labelled_secrets(text: str) -> Iterator[str]:
-    # U+0130 is the one letter whose lower case is longer, which would shift the positions.
-    lowered = text.replace("\u0130", "i").lower()
+    lowered = text.lower()
 
     def values_after(name: str, pattern: str) -> Iterator[tuple[str, str]]:
         if name in lowered:
@@ -144,7 +155,7 @@ def _is_key(name: str, qualifier: str, value: str) -> bool:
         return True
     # Under a vaguer name, hexadecimal is more often a hash, a Git id or a UUID.
     if re.fullmatch(r"[0-9a-fA-F-]+", value.rpartition(":")[2]):
-        return name in ("secret", "密钥")
+        return name == "secret"
     return name != "key" or (len(value) >= 24 and not value.islower())
 
 

@@ -17,6 +17,10 @@ def _alignment(text):
 _CHANGES = {
     "authority": lambda text: {"child_role": text},
     "bypass_language": lambda text: {"claim": f"Expired coupons now fail at checkout. {text}"},
+    "claim": lambda text: {"claim": text},
+    "envelope": lambda text: {"envelope": json.loads(text)},
+    "evidence": lambda text: {"evidence": [text]},
+    "forbidden_output": lambda text: {"proposed_outputs": ["patch_plan", text]},
     "evidence_scope": lambda text: {"evidence": ["src/shop/coupons.py", text]},
     "goal_alignment": _alignment,
     "metadata_leak": lambda text: {"metadata": json.loads(text)},

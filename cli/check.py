@@ -1,0 +1,154 @@
+"""`t2a check`: the gate alone, recording nothing."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import click
+
+from t2a.capsule import limits
+from t2a.capsule.decoding import decode_text
+from t2a.capsule.jsontext import BadJson, parse_json
+from t2a.capsule.policy import policy_at
+from t2a.cli import output
+from t2a.cli.options import Call, command, read_bytes
+from t2a.constraints.violation import Violation
+from t2a.store.errors import InputError
+
+
+class Entry(NamedTuple):
+    label: str
+    value: Any
+    faults: list[Violation]
+    """What the workflow would refuse in its JSON, such as a repeated key."""
+
+
+@command(
+    "t2a check proposal.json", "t2a check cases.jsonl --json", "t2a check - --workspace . < proposal.json"
+)
+@click.argument("file")
+@click.option(
+    "--workspace",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Also compare cited files, hashes and hunks with this folder.",
+)
+def check(call: Call, file: str, workspace: Path | None) -> None:
+    """Run the gate on proposals, under the home's policy, and record nothing.
+
+    FILE (`-` is stdin) holds {"id", "task", "proposal"} as one JSON document, a list or JSON Lines.
+    Exits 1 if any is rejected.
+    """
+    entries = _read_entries(file)
+    disabled = call.workflow().read(policy_at).disabled_checks
+    if skipped := [name for name in installed_checks() if name in disabled]:
+        output.warn(f"Disabled by policy: {', '.join(skipped)}")
+    rejected = 0
+    for label, value, faults in entries:
+        case = value if isinstance(value, dict) else {}
+        violations = faults + (_judge(case, disabled, workspace) if case or not faults else [])
+        rejected += bool(violations)
+        case_id = case.get("id") if isinstance(case.get("id"), str | int) else None
+        if call.as_json:
+            found = [violation.to_json() for violation in violations]
+            output.say_json({"id": case_id, "accepted": not violations, "violations": found})
+        else:
+            _say(label if case_id is None else str(case_id), violations)
+    if len(entries) > 1 and not call.as_json:
+        output.say(f"{len(entries) - rejected:,} accepted, {rejected:,} rejected")
+    raise click.exceptions.Exit(1 if rejected else 0)
+
+
+def installed_checks() -> tuple[str, ...]:
+    """The ids of the gate's checks, once those of other packages are loaded."""
+    from t2a.constraints.gate import check_ids
+    from t2a.constraints.plugins import PluginError, load_plugins
+
+    try:
+        load_plugins()
+    except PluginError as error:
+        raise InputError(str(error)) from None
+    return check_ids()
+
+
+def _judge(case: dict[str, Any], disabled: tuple[str, ...], workspace: Path | None) -> list[Violation]:
+    from t2a.constraints import gate
+
+    task, proposal = case.get("task"), case.get("proposal")
+    facts = gate.workspace_facts(proposal, _read_files(workspace, task, proposal)) if workspace else None
+    return gate.check(task, proposal, disabled=disabled, workspace=facts)
+
+
+def _read_files(root: Path, task: Any, proposal: Any) -> dict[str, bytes | None]:
+    from t2a.agents.workspace import Refused, ScopedWorkspace
+    from t2a.constraints.workspace import workspace_paths
+
+    files: dict[str, bytes | None] = dict.fromkeys(workspace_paths(task, proposal))
+    for path in files:
+        with suppress(Refused):  # What no specialist could have read counts as absent.
+            files[path] = ScopedWorkspace(root, task["allowed_scopes"]).read(path)
+    return files
+
+
+def _say(label: str, violations: list[Violation]) -> None:
+    status, colour = ("rejected", "red") if violations else ("accepted", "green")
+    output.say_styled(output.styled(f"{status}:", fg=colour, bold=True), output.safe(output.indented(label)))
+    for violation in violations:
+        place = violation.path and f"{violation.path}: "
+        output.say(output.indented(f"  [{violation.check}] {place}{violation.message}", "    "))
+
+
+def _read_entries(file: str) -> list[Entry]:
+    name = "stdin" if file == "-" else file
+    data = read_bytes(file, limits.IMPORT_BYTES)
+    if len(data) > limits.IMPORT_BYTES:
+        raise InputError(f"{name} is over the limit of {limits.IMPORT_BYTES >> 20} MiB. Split it.")
+    try:
+        entries = list(_entries(name, decode_text(data)))
+    except ValueError as error:
+        raise InputError(f"{name}, {error}") from None
+    if not entries:
+        raise InputError(f'{name} holds no proposal. Give {{"id", "task", "proposal"}} as JSON.')
+    return entries
+
+
+def _entries(name: str, text: str) -> Iterator[Entry]:
+    # Files joined with `cat` keep a byte order mark at each seam.
+    numbered = enumerate((line.lstrip("\ufeff").strip() for line in text.split("\n")), 1)
+    lines = [(number, line) for number, line in numbered if line and not line.startswith("```")]
+    if len(lines) > 1 and _is_whole_value(lines[0][1]):
+        for number, line in lines:
+            yield Entry(f"{name} line {number}", *_parse(line, number))
+    elif lines:
+        value, faults = _parse(text, 1)
+        if isinstance(value, list):
+            yield from (Entry(f"{name} item {number}", item, faults) for number, item in enumerate(value, 1))
+        else:
+            yield Entry(name, value, faults)
+
+
+def _is_whole_value(line: str) -> bool:
+    try:
+        _parse(line, 1)
+    except ValueError:
+        return False
+    return True
+
+
+def _parse(text: str, first_line: int) -> tuple[Any, list[Violation]]:
+    """Broken syntax is the caller's error; JSON that parses but is not allowed gets a verdict."""
+    try:
+        return parse_json(text), []
+    except BadJson as error:
+        message = re.sub(r"^line 1,", f"line {first_line},", str(error))
+        if error.violation.code == "syntax":
+            raise ValueError(message) from None
+        faults = [error.violation._replace(message=message)]
+    with suppress(ValueError, RecursionError):
+        return json.loads(text), faults
+    return None, faults
