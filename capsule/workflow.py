@@ -52,6 +52,10 @@ class Workflow:
     def close(self) -> None:
         self.ledger.close()
 
+    def for_home(self, home: HomeLike) -> Workflow:
+        """The same tools and actor, on another home."""
+        return Workflow(home, list(self.tools.values()), self._actor)
+
     def read(self, reader: Callable[[View], T], at: str | None = None) -> T:
         return self.ledger.read(reader, at)
 

@@ -7,6 +7,8 @@ import click
 from t2a.cli import output
 from t2a.cli.options import TEXT, Call, command, text_or_stdin
 
+_CHANGES_SHOWN = 20
+
 id_argument = click.argument("memory_id", metavar="ID")
 statement_argument = click.argument("statement", type=TEXT)
 topic_option = click.option("--topic", type=TEXT, help="A short label.")
@@ -101,3 +103,19 @@ def unpin(call: Call, memory_id: str) -> None:
 def restore(call: Call, memory_id: str) -> None:
     """Bring back a pruned, forgotten or merged memory, at full confidence."""
     output.finish(call.memory().restore(memory_id), call.as_json)
+
+
+@command("t2a-memory revert memory-3f9a1c07b2d4", writes=True)
+@click.argument("task_id", metavar="TASK_ID")
+def revert(call: Call, task_id: str) -> None:
+    """Undo one task's commit, even a whole import, with a new commit."""
+    memory = call.memory()
+    verdict = memory.revert(task_id)
+    if call.as_json or verdict.status != "committed":
+        output.finish(verdict, call.as_json)
+    output.say_verdict(verdict)
+    for change in verdict.details["changes"][:_CHANGES_SHOWN]:
+        if (record := memory.get(change["memory_id"])).status == "pruned":
+            output.say(
+                f"{record.id} has its earlier age back, and is pruned. `t2a-memory restore` renews it."
+            )

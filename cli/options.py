@@ -13,7 +13,7 @@ import click
 
 from t2a.cli.program import examples
 from t2a.store.errors import InputError
-from t2a.store.home import Home, find_home, home_of_task
+from t2a.store.home import Home, find_home, home_of_task, user_home
 
 if TYPE_CHECKING:
     from t2a.capsule.workflow import Workflow
@@ -45,7 +45,7 @@ class Call(NamedTuple):
     def memory(self) -> Memory:
         from t2a.memory.api import Memory
 
-        return Memory(self.workflow())
+        return click.get_current_context().with_resource(Memory(self.workflow()))
 
 
 def command(
@@ -56,10 +56,15 @@ def command(
     def decorate(function: Callable[..., None]) -> click.Command:
         @wraps(function)
         def run(home: str | None, as_json: bool, actor: str | None = None, **arguments: Any) -> None:
+            if arguments.pop("in_user_home", False):
+                if home:
+                    raise InputError("--user and --home each name a home. Give one of them.")
+                home = str(user_home().path)
             function(Call(home, actor, as_json), **arguments)
 
         made: click.Command = click.command(name or function.__name__, epilog=examples(*example_lines))(run)
-        made.params += _shared_options(writes)
+        own = {flag for parameter in made.params for flag in parameter.opts}
+        made.params += [option for option in _shared_options(writes) if own.isdisjoint(option.opts)]
         if group:
             group.add_command(made)
         return made
@@ -72,6 +77,7 @@ def _shared_options(writes: bool) -> Sequence[click.Option]:
     actor_help = "Who to record as acting. Default: T2A_ACTOR, else the login name."
     return [
         click.Option(["home", "--home", "--memory-home"], type=click.Path(), metavar="DIR", help=home_help),
+        click.Option(["in_user_home", "--user"], is_flag=True, help="Use ~/.t2a alone, even in a project."),
         # Existing T2A skills pass this.
         click.Option(["--tool-home"], hidden=True, expose_value=False),
         click.Option(["--actor"], type=TEXT, metavar="NAME", help=actor_help, hidden=not writes),

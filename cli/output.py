@@ -94,6 +94,8 @@ def say_verdict(verdict: Verdict, source: str = "") -> None:
     status = verdict.status.replace("_", " ")
     colour = {0: "green", 3: "yellow"}.get(verdict.exit_code, "red")
     say_styled(styled(f"{status}:", fg=colour, bold=True), safe(verdict.task_id))
+    if verdict.details.get("home") == "user":
+        say("  in the user's home (--user)")
     for violation in verdict.violations:
         # A direct command's paths point into a proposal that the user never saw.
         place = f"{source} {violation.path}".strip() if source and violation.check != "capsule" else ""

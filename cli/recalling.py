@@ -1,16 +1,16 @@
-"""`t2a-memory read`, `search` and `history`."""
+"""`t2a-memory read`, `search`, `brief` and `history`."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from contextlib import closing
 
 import click
 
 from t2a.cli import output
 from t2a.cli.options import TEXT, Call, at_option, command
-from t2a.memory.api import read_memories, search_memories
+from t2a.memory import recall
+from t2a.memory.homes import Homes
 from t2a.memory.record import MemoryRecord
-from t2a.store.view import View
 
 all_option = click.option(
     "--all", "every_status", is_flag=True, help="Include pruned, forgotten and merged memories."
@@ -23,7 +23,8 @@ all_option = click.option(
 @all_option
 def read(call: Call, topic: str | None, at: str | None, every_status: bool) -> None:
     """Print the active memories."""
-    _say_memories(call, lambda view: read_memories(view, topic, every_status), at, "Memory:", every_status)
+    with closing(Homes(call.workflow())) as homes:
+        _say_memories(call, recall.read(homes, topic, at, every_status), "Memory:", every_status)
 
 
 @command('t2a-memory search "package manager"')
@@ -33,7 +34,22 @@ def read(call: Call, topic: str | None, at: str | None, every_status: bool) -> N
 @all_option
 def search(call: Call, query: str, limit: int, at: str | None, every_status: bool) -> None:
     """Find memories by their words, best first."""
-    _say_memories(call, lambda view: search_memories(view, query, limit, every_status), at, "Matches:", True)
+    _say_memories(call, call.memory().look_up(query, limit, at=at, all=every_status), "Matches:", True)
+
+
+@command("t2a-memory brief", "t2a-memory brief --max-chars 2000")
+@click.option("--max-chars", type=click.IntRange(0), default=9000, show_default=True, metavar="N")
+def brief(call: Call, max_chars: int) -> None:
+    """Print what an agent should know at the start of its work: pins and recent changes first."""
+    briefing = call.memory().brief(max_chars)
+    if call.as_json:
+        output.say_json(briefing.to_json())
+    elif briefing.text:
+        output.say(briefing.text)
+    else:
+        output.warn(
+            f"Not even the heading fits in {output.plural(max_chars, 'character')}. Raise --max-chars."
+        )
 
 
 @command("t2a-memory history m-3f9a1c07b2d4")
@@ -69,27 +85,31 @@ def history(call: Call, memory_id: str, at: str | None) -> None:
 
 
 def say_memory(memory: MemoryRecord, *, with_details: bool) -> None:
-    facts = [memory.id, memory.topic, "pinned" if memory.pinned else f"{memory.confidence:.2f}"]
-    facts += [] if memory.status == "active" else [memory.status]
-    note = f"[{', '.join(filter(None, facts))}]" if with_details or memory.conflicts else ""
+    facts = [memory.home]
+    if with_details or memory.conflicts:
+        strength = "pinned" if memory.pinned else f"{memory.confidence:.2f}"
+        status = None if memory.status == "active" else memory.status
+        facts = [memory.id, memory.home, memory.topic, strength, status]
+    note = ", ".join(filter(None, facts))
     for statement in (memory.statement or "(purged)", *memory.conflicts):
         line = output.safe(f"- {output.indented(statement)}")
-        output.say_styled(*([line, "", output.styled(note, dim=True)] if note else [line]))
+        output.say_styled(*([line, "", output.styled(f"[{note}]", dim=True)] if note else [line]))
 
 
-def _say_memories(
-    call: Call, find: Callable[[View], list[MemoryRecord]], at: str | None, title: str, with_details: bool
-) -> None:
-    memories, label = call.workflow().read(lambda view: (find(view), view.label), at)
+def _say_memories(call: Call, found: recall.Recalled, title: str, with_details: bool) -> None:
     if call.as_json:
-        return output.say_json(
-            {"memories": [m.to_json() for m in memories], **({"as_of": label} if label else {})}
-        )
+        return output.say_json(found.to_json())
     output.say(title)
-    for memory in memories:
+    for memory in found.memories:
         say_memory(memory, with_details=with_details)
-    if not memories:
+    if not found.memories:
         output.say("(none)")
-    if label:
-        output.say(f"As of {label}.")
+    if found.pruned:
+        # Their text stays out, since an agent would take it for a result.
+        output.say(
+            f"Pruned memories match, such as {', '.join(memory.id for memory in found.pruned)}. "
+            "Add --all to see them; `t2a-memory restore ID` brings one back."
+        )
+    if found.as_of:
+        output.say(f"As of {found.as_of}.")
     return None

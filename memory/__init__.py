@@ -6,8 +6,11 @@ from t2a.schemas.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from t2a.memory.api import Memory
+    from t2a.memory.brief import Brief
     from t2a.memory.history import MemoryVersion
     from t2a.memory.record import MemoryRecord
 
-__all__ = ["Memory", "MemoryRecord", "MemoryVersion"]
-__getattr__ = lazy_exports(__name__, {"Memory": "api", "MemoryRecord": "record", "MemoryVersion": "history"})
+__all__ = ["Brief", "Memory", "MemoryRecord", "MemoryVersion"]
+__getattr__ = lazy_exports(
+    __name__, {"Brief": "brief", "Memory": "api", "MemoryRecord": "record", "MemoryVersion": "history"}
+)

@@ -7,9 +7,12 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Self
 
+from t2a.capsule.task import find_task
 from t2a.capsule.verdict import Verdict
 from t2a.capsule.workflow import Workflow
-from t2a.memory import queries
+from t2a.memory import queries, recall
+from t2a.memory.homes import Homes
+from t2a.memory.recall import Recalled
 from t2a.memory.record import MemoryRecord, record_of
 from t2a.memory.tool import MemoryTool
 from t2a.store.errors import InputError
@@ -18,6 +21,7 @@ from t2a.store.view import View
 
 if TYPE_CHECKING:
     from t2a.capsule.folder import Handoff
+    from t2a.memory.brief import Brief
     from t2a.memory.history import MemoryVersion
 
 _CLOSE_MATCHES = 3
@@ -27,12 +31,16 @@ _CLOSE_ENOUGH = 0.4
 class Memory:
     """The memory of one home. Safe to share between threads.
 
+    In a project whose home was found upward, reading covers the user's home too, and a call that names a
+    memory or a task goes to the home that has it.
+
     A change returns a Verdict. Wrong usage raises InputError, and a store that cannot be used StoreError.
     `at` takes an event id, an ISO 8601 time or an age such as "7d".
     """
 
     def __init__(self, workflow: Workflow) -> None:
         self._workflow = workflow
+        self._homes = Homes(workflow)
         self._tool = workflow.tools[MemoryTool.name]
 
     @classmethod
@@ -41,7 +49,7 @@ class Memory:
         return cls(Workflow(home, [MemoryTool()], actor))
 
     def close(self) -> None:
-        self._workflow.close()
+        self._homes.close()
 
     def __enter__(self) -> Self:
         return self
@@ -70,7 +78,8 @@ class Memory:
         """Validate and commit an answer given as a JSON value, or as the text or bytes of one."""
         from t2a.capsule.jsontext import answer_bytes
 
-        return self._workflow.submit(task_id, answer_bytes(output))
+        workflow = self._homes.holding(lambda view: find_task(view, task_id))
+        return self._labelled(workflow, workflow.submit(task_id, answer_bytes(output)))
 
     def add(
         self,
@@ -131,25 +140,54 @@ class Memory:
     def restore(self, memory_id: str) -> Verdict:
         return self._change("restore", memory_id)
 
+    def revert(self, task_id: str) -> Verdict:
+        """Undo a task's commit with a new one. Rejected if later changes depend on it."""
+        workflow = self._homes.holding(lambda view: find_task(view, task_id))
+        task_id = workflow.read(lambda view: find_task(view, task_id).id)
+        return self._direct(workflow, f"revert {task_id}", {"op": "revert", "task_id": task_id})
+
     def get(self, memory_id: str, *, at: str | None = None) -> MemoryRecord:
-        return self._workflow.read(lambda view: record_of(queries.find(view, memory_id), view.time), at)
+        workflow = self._holding(memory_id)
+        home = self._homes.label_of(workflow)
+        return workflow.read(lambda view: record_of(queries.find(view, memory_id), view.time, home), at)
 
     def read(
         self, *, topic: str | None = None, at: str | None = None, all: bool = False
     ) -> list[MemoryRecord]:
         """Active memories, or with `all` those of every status, the latest change last."""
-        return self._workflow.read(lambda view: read_memories(view, topic, all), at)
+        return recall.read(self._homes, topic, at, all).memories
 
     def search(
         self, query: str, limit: int = 10, *, at: str | None = None, all: bool = False
     ) -> list[MemoryRecord]:
         """Best first. Any string is a valid query."""
-        return self._workflow.read(lambda view: search_memories(view, query, limit, all), at)
+        return self.look_up(query, limit, at=at, all=all).memories
+
+    def look_up(self, query: str, limit: int = 10, *, at: str | None = None, all: bool = False) -> Recalled:
+        """A search with its circumstances: how `at` was read and, if nothing matches, pruned matches."""
+        return recall.search(self._homes, query, limit, at, all)
+
+    def brief(self, max_chars: int = 9000) -> Brief:
+        """What an agent should know at the start of its work. Its `text` is marked as untrusted data."""
+        from t2a.memory.brief import brief
+
+        return brief(self._homes, max_chars)
 
     def history(self, memory_id: str, *, at: str | None = None) -> list[MemoryVersion]:
         from t2a.memory.history import history
 
-        return self._workflow.read(lambda view: history(view, queries.find(view, memory_id).id), at)
+        return self._holding(memory_id).read(lambda view: history(view, queries.find(view, memory_id).id), at)
+
+    def _holding(self, memory_id: str) -> Workflow:
+        return self._homes.holding(lambda view: queries.find(view, memory_id))
+
+    def _labelled(self, workflow: Workflow, verdict: Verdict) -> Verdict:
+        home = self._homes.label_of(workflow)
+        return verdict._replace(details={**verdict.details, "home": home}) if home else verdict
+
+    def _direct(self, workflow: Workflow, request: str, operation: dict[str, Any]) -> Verdict:
+        verdict = workflow.direct(self._tool, request, lambda view, task: {"operations": [operation]})
+        return self._labelled(workflow, verdict)
 
     def _change(self, op: str, memory_id: str | None = None, **given: Any) -> Verdict:
         fields = {name: value for name, value in given.items() if value is not None}
@@ -159,11 +197,12 @@ class Memory:
             )
         if isinstance(fields.get("confidence"), float) and not math.isfinite(fields["confidence"]):
             raise InputError("The confidence is not a number. Give one from 0 to 1.")
+        workflow = self._workflow
         if memory_id is not None:
-            fields["memory_id"] = self.get(memory_id).id
+            workflow = self._holding(memory_id)
+            fields["memory_id"] = workflow.read(lambda view: queries.find(view, memory_id).id)
         request = str(fields.get("statement", f"{op} {fields.get('memory_id')}"))
-        proposal = {"operations": [{"op": op, **fields}]}
-        verdict = self._workflow.direct(self._tool, request, lambda view, task: proposal)
+        verdict = self._direct(workflow, request, {"op": op, **fields})
         if verdict.status != "committed":
             return verdict
         return verdict._replace(

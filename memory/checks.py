@@ -177,11 +177,7 @@ def duplicate(op: Operation) -> Iterator[Violation]:
         return
     for other in queries.with_statement(view, key):
         stays = other.id not in own and other.id not in context.leaving
-        if (
-            stays
-            and other.is_active(view.time)
-            and key in {sameness_key(t.statement) for t in (other.text, *other.rivals)}
-        ):
+        if stays and other.is_active(view.time) and queries.says(other, key):
             context.duplicates[other.id] = other.version
             remedy = f'Use {{"op": "reinforce", "memory_id": "{other.id}"}}.'
             if context.shown is None:

@@ -13,6 +13,7 @@ _FIELDS = {
     "add": ({"statement"}, {*_CONTENT, "pinned"}),
     "update": ({"memory_id", "statement"}, _CONTENT),
     "reinforce": ({"memory_id"}, {"confidence"}),
+    "revert": ({"task_id"}, set()),
 }
 """The required and the optional fields of each operation. Any other takes a memory_id alone."""
 
@@ -20,7 +21,8 @@ _FIELDS = {
 class DirectOperation(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid")
 
-    op: Literal["add", "update", "reinforce", "forget", "pin", "unpin", "restore"]
+    op: Literal["add", "update", "reinforce", "forget", "pin", "unpin", "restore", "revert"]
+    task_id: str = ""
     memory_id: str = ""
     statement: str = ""
     topic: str | None = None
@@ -48,6 +50,8 @@ def check_shape(proposal: object) -> list[Violation]:
                 for fault in error.errors()
             ]
             continue
+        if kind == "revert" and len(operations) > 1:
+            faults.append(Violation("schema", "fields", "/operations", "a revert must stand alone."))
         required, optional = _FIELDS.get(kind, ({"memory_id"}, set()))
         if not required <= fields.keys() <= {"op", *required, *optional}:
             message = f"{kind} takes {', '.join(sorted(required | optional))}."

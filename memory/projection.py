@@ -17,18 +17,21 @@ from t2a.store.view import View
 
 class MemoryProjection(Projection):
     name = "memory"
-    version = f"1.{index.INDEX_VERSION}"
+    version = f"2.{index.INDEX_VERSION}"
     types = ("commit", "purge")
     schema = (
         # `version` holds the Version with `true` in place of its text, which the commit has.
+        # `correction` is the commit's depth, if the version replaced a text.
         """CREATE TABLE memory_versions (memory_id TEXT, event_id TEXT, sameness INTEGER, version TEXT,
-            PRIMARY KEY (memory_id, event_id)) WITHOUT ROWID""",
+            correction INTEGER, PRIMARY KEY (memory_id, event_id)) WITHOUT ROWID""",
         "CREATE INDEX memory_versions_by_sameness ON memory_versions (sameness) WHERE sameness IS NOT NULL",
+        "CREATE INDEX memory_corrections ON memory_versions (correction) WHERE correction IS NOT NULL",
         # `expiry` is the last moment at which a memory is active, and NULL for one that is not alive.
         """CREATE TABLE memories (number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, life TEXT, expiry REAL,
             pinned INTEGER, conflicted INTEGER, depth INTEGER, position INTEGER, state TEXT)""",
         "CREATE INDEX memories_by_expiry ON memories (expiry, conflicted, pinned, life)",
         "CREATE INDEX memories_by_change ON memories (pinned, depth, position, expiry)",
+        "CREATE INDEX memories_in_conflict ON memories (depth) WHERE conflicted",
         "CREATE TABLE memory_purges (memory_id TEXT PRIMARY KEY) WITHOUT ROWID",
         *index.SCHEMA,
     )
@@ -76,8 +79,9 @@ def _record(view: View, version: Version) -> None:
         version.event_id,
         sameness,
         json.dumps([*version[:8], bool(text), *version[9:]]),
+        version.depth if text and version.op != "add" else None,
     )
-    view.db.execute("REPLACE INTO memory_versions VALUES (?, ?, ?, ?)", row)
+    view.db.execute("REPLACE INTO memory_versions VALUES (?, ?, ?, ?, ?)", row)
 
 
 def _store(view: View, memory_id: str, state: State | None) -> None:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from itertools import groupby
 
 from t2a.memory.decay import Strength
+from t2a.memory.sameness import sameness_key
 from t2a.memory.search import index
+from t2a.memory.search.candidates import Keep
 from t2a.memory.state import NO_TEXT, PURGED, State, Version, erased, resolve, state_from_json
 from t2a.memory.versions import read_text
 from t2a.store.errors import InputError
@@ -74,6 +76,11 @@ def with_statement(view: View, sameness: int) -> Iterator[State]:
     return filter(None, (state_of(view, row[0]) for row in view.db.execute(query, (sameness,)).fetchall()))
 
 
+def says(state: State, sameness: int) -> bool:
+    """Whether a memory holds such a statement now, on either side of a conflict."""
+    return any(sameness_key(text.statement) == sameness for text in (state.text, *state.rivals))
+
+
 def search(view: View, query: str, limit: int, among: str = "active") -> list[State]:
     """Best first, among the `active`, the `alive` (pruned ones too) or `all`."""
     query = query.encode(errors="replace").decode()
@@ -125,12 +132,22 @@ def _search_past(view: View, query: str, limit: int, among: str) -> list[State]:
         }
         return {n for n in numbers if 0 < n <= len(past) and past[n - 1].status(view.time) in wanted[among]}
 
+    return _rank(dict(enumerate(past, 1)), query, keep, limit)
+
+
+def rank_apart(matches: Sequence[State], query: str) -> list[State]:
+    """Rank a few memories among themselves, none as another's neighbour. The earlier wins a tie."""
+    numbered = {10 * (len(matches) - place): state for place, state in enumerate(matches)}
+    return _rank(numbered, query.encode(errors="replace").decode(), set, len(matches))
+
+
+def _rank(numbered: dict[int, State], query: str, keep: Keep, limit: int) -> list[State]:
     with closing(sqlite3.connect(":memory:")) as db:
         for statement in index.SCHEMA:
             db.execute(statement)
-        for number, state in enumerate(past, 1):
+        for number, state in numbered.items():
             index_state(db, number, state)
-        return [past[number - 1] for number in index.ranked(db, query, keep=keep, limit=limit)]
+        return [numbered[number] for number in index.ranked(db, query, keep=keep, limit=limit)]
 
 
 def _resolve(view: View, memory_id: str, versions: list[Version]) -> State | None:

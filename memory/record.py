@@ -27,6 +27,8 @@ class MemoryRecord(NamedTuple):
     conflicts: tuple[str, ...]
     """The statements of concurrent edits, until an update settles them."""
     merged_into: str | None
+    home: str | None = None
+    """Either "project" or "user", where a caller sees both homes."""
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -34,7 +36,7 @@ class MemoryRecord(NamedTuple):
         }
 
 
-def record_of(state: State, time: float) -> MemoryRecord:
+def record_of(state: State, time: float, home: str | None = None) -> MemoryRecord:
     expiry = max(state.expiry(), state.strength.since)
     return MemoryRecord(
         state.id,
@@ -50,4 +52,5 @@ def record_of(state: State, time: float) -> MemoryRecord:
         stamp(expiry) if state.life == ALIVE and expiry < _LAST_TIME else None,
         tuple(rival.statement for rival in state.rivals),
         state.merged_into,
+        home,
     )

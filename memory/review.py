@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from t2a.capsule.tool import Case, Review
 from t2a.constraints.violation import Violation
-from t2a.memory import checks
-from t2a.memory.changes import changes_of
+from t2a.memory import checks, reverting
+from t2a.memory.changes import Change, changes_of
 from t2a.memory.checks import Context, Operation
 from t2a.memory.versions import encode_text, text_name
 
@@ -16,6 +16,8 @@ def review(case: Case) -> Review:
 
         if faults := check_shape(case.output):
             return Review(faults)
+        if [fields["op"] for fields in case.output["operations"][:1]] == [reverting.REVERT]:
+            return _review_revert(case)
     context, disabled = Context(case), case.policy.disabled_checks
     operations = [
         Operation(index, fields, context) for index, fields in enumerate(checks.operations_of(case))
@@ -30,17 +32,29 @@ def review(case: Case) -> Review:
         return Review(violations, read=read)
 
     changes = [change for op in operations for change in changes_of(op)]
+    holds = (
+        [] if "bypass_language" in disabled else [h for op in operations for h in checks.bypass_language(op)]
+    )
+    return _accepted(case, changes)._replace(holds=holds, read=read)
+
+
+def _review_revert(case: Case) -> Review:
+    plan = reverting.plan(case, case.output["operations"][0]["task_id"])
+    if plan.violations:
+        return Review(plan.violations, read=plan.read)
+    return _accepted(case, plan.changes, reverts=plan.commit_id)._replace(read=plan.read)
+
+
+def _accepted(case: Case, changes: list[Change], **facts: object) -> Review:
     effect = {
         "source": case.task.input.id,
         "decay_rate": case.policy.decay_rate,
         "prune_threshold": case.policy.prune_threshold,
+        **facts,
         "changes": [change for change, _ in changes],
     }
     texts = {text_name(change["memory"]): encode_text(text) for change, text in changes if text}
-    holds = (
-        [] if "bypass_language" in disabled else [h for op in operations for h in checks.bypass_language(op)]
-    )
-    return Review((), holds, effect, texts, read)
+    return Review(effect=effect, texts=texts)
 
 
 def _whole(case: Case) -> list[Violation]:

@@ -163,6 +163,12 @@ def resolve(versions: Sequence[Version], void: Collection[str] = ()) -> State | 
     )
 
 
+def ancestors(versions: Sequence[Version], version: Version) -> list[Version]:
+    """Those of a memory's versions, given oldest first, that one of them descends from."""
+    commits = _Ancestry(versions).of([version])
+    return [earlier for earlier in versions if earlier.event_id in commits]
+
+
 def erased(state: State) -> State:
     return state._replace(text=NO_TEXT, rivals=[], life=PURGED, merged_into=None)
 

@@ -34,7 +34,9 @@ class MemoryTool(Tool):
                 state = queries.state_of(view, memory_id)
                 if state and state.life == PURGED:
                     return False
-        return True
+        # A revert also rests on earlier texts.
+        reverted = validation.data.get("read", {}).get("reverted", {})
+        return all(v.text != NO_TEXT for name in reverted for v in queries.versions_of(view, name))
 
     def outcome(self, effect: Mapping[str, Any]) -> str:
         tally = Counter(change["op"] for change in effect["changes"])
