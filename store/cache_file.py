@@ -9,6 +9,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from t2a.store import disk
+from t2a.store.errors import StoreError
 from t2a.store.home import Home
 
 _SIDE_FILES = ("-wal", "-shm", "-journal")
@@ -96,6 +97,14 @@ class CacheFile:
             os.replace(path, self.path)
         finally:
             _remove(path)
+
+    def empty_log(self) -> None:
+        """Write the log into the file and cut both to size, so that neither keeps an old page."""
+        if (db := self.existing()) and db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+            raise StoreError(
+                f"Another program keeps reading {self.path}, so its old pages cannot be dropped. "
+                "End that program, and run this command again."
+            )
 
     def discard(self) -> None:
         """Needs the writer lock."""

@@ -49,6 +49,20 @@ def remove(path: Path) -> None:
         os.unlink(path)
 
 
+def remove_tree(path: Path) -> None:
+    """Remove a file or a folder, if it is there, even where it was made read-only. Links are not followed."""
+    if path.is_dir() and not path.is_symlink():
+        if not os.access(path, os.R_OK | os.W_OK | os.X_OK):
+            os.chmod(path, 0o700)
+        for name in os.listdir(path):
+            remove_tree(path / name)
+        os.rmdir(path)
+        return
+    if sys.platform == "win32" and path.is_file():
+        os.chmod(path, 0o600)
+    remove(path)
+
+
 def make_private(folder: Path) -> None:
     os.makedirs(folder, 0o700, exist_ok=True)
 
@@ -64,11 +78,11 @@ def sync_folder(folder: Path) -> None:
 
 
 @contextmanager
-def exclusive_lock(path: Path) -> Iterator[None]:
+def exclusive_lock(path: Path, timeout: float | None = None) -> Iterator[None]:
     """Hold a lock that the operating system releases however the process ends."""
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
     try:
-        deadline = time.monotonic() + LOCK_TIMEOUT
+        deadline = time.monotonic() + (LOCK_TIMEOUT if timeout is None else timeout)
         while not _try_lock(descriptor):
             if time.monotonic() > deadline:
                 raise StoreError(

@@ -29,6 +29,11 @@ class Home(NamedTuple):
         return self.path / "cache"
 
     @property
+    def purge_marker(self) -> Path:
+        """Exists while an approved purge may have copies left to erase."""
+        return self.path / "purge.pending"
+
+    @property
     def has_ledger(self) -> bool:
         return os.path.isdir(self.path / "ledger.git")
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from typing import TYPE_CHECKING, TypeVar
 
-from t2a.store import branch, clock, disk, errors
+from t2a.store import branch, clock, disk, erasure, errors
 from t2a.store.cache import Cache
 from t2a.store.cache_file import CacheFile, connect, is_corruption, sql_transaction
 from t2a.store.errors import HeadMoved, Rollback, StoreError
@@ -73,6 +73,7 @@ class Ledger:
         with self._threads:
             if self.home.has_ledger:
                 try:
+                    self.finish_purge()
                     return self._retrying(from_cache)
                 except (OSError, sqlite3.OperationalError):
                     self._file.close()  # A read-only or full home can still be read.
@@ -91,6 +92,8 @@ class Ledger:
                 result = writer(transaction)
                 if not (records := transaction.records):
                     return result
+                if purges := [record.event.id for record in records if record.event.type == "purge"]:
+                    erasure.announce(self.home, purges)
                 commits = self.repository.append(str(head) if head else None, records)
                 # The events are durable. If the cache cannot follow now, the next call catches it up.
                 with suppress(sqlite3.Error):
@@ -103,7 +106,35 @@ class Ledger:
             return result
 
         with self.exclusive():
-            return self._retrying(attempt)
+            self.finish_purge()
+            result = self._retrying(attempt)
+            self.finish_purge()
+            return result
+
+    def finish_purge(self) -> None:
+        """Erase what an approved purge names, if that is still to do. Otherwise it costs one `stat`."""
+        if not os.path.exists(self.home.purge_marker):
+            return
+        from t2a.store.rewriting import rewrite
+
+        def attempt() -> None:
+            view = View(self._refreshed().db, 0)
+            erasure.remove_outside_git(self.home, view)
+            if head := self.git_head():
+                rewrite(self.repository.objects, head, erasure.purged_texts(view))
+            # Deleting rows would leave their bytes in free pages, the search index and the log.
+            self._rebuild(self.last_seen())
+            self._file.empty_log()
+
+        with self._threads, self.locked():
+            if os.path.exists(self.home.purge_marker):
+                self._retrying(attempt)
+                disk.remove(self.home.purge_marker)
+
+    def compact_cache(self) -> None:
+        with self.exclusive():
+            self._retrying(lambda: self._refreshed().db.execute("VACUUM"))
+            self._file.empty_log()
 
     def create(self) -> None:
         """Make the home and an empty repository, if they are not there."""

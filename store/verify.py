@@ -15,7 +15,7 @@ from t2a.store.ancestry import Ancestry
 from t2a.store.cache import Cache, state_digest
 from t2a.store.cache_file import connect, sql_transaction
 from t2a.store.commits import FOLDER_MODE, CommitBuilder, Tip, Trees
-from t2a.store.errors import Damage
+from t2a.store.errors import Damage, StoreError
 from t2a.store.event import Event, Json, Record
 from t2a.store.history import Link
 from t2a.store.ledger import Ledger
@@ -68,7 +68,9 @@ Checker = Callable[[View, Event, Report], None]
 
 
 def verify(ledger: Ledger, checker: Checker | None = None, progress: Progress | None = None) -> Report:
-    """Audit a home. It trusts nothing in the cache, and writes nothing to the home."""
+    """Audit a home. It trusts nothing in the cache, and writes nothing but to end a purge."""
+    with suppress(OSError, sqlite3.Error, StoreError):  # What then stays is reported below.
+        ledger.finish_purge()
     with closing(Objects(ledger.home.git_dir)) as objects:
         audit = Audit(objects, ledger.projections, checker, progress)
         # The cache is read first: it may trail the branch, but never leads it.
@@ -136,6 +138,14 @@ class Audit:
             self._audit_events(cache, ours, links, links[head].tree)
             if cached and not self.report.problems:
                 self._audit_cache(db, cached)
+
+    def extend(self, cache: Cache, new: list[Link], links: dict[str, Link], root: bytes) -> None:
+        """Audit only `new`, on top of the events in a scratch cache. `links` has their parents."""
+        for event_id, depth, parents in cache.db.execute(
+            "SELECT id, depth, parents FROM events ORDER BY seq"
+        ):
+            self._ancestry.add(event_id, depth, parents.split())
+        self._audit_events(cache, sorted(new), links, root)
 
     def _audit_events(self, cache: Cache, ours: list[Link], links: dict[str, Link], root: bytes) -> None:
         reader = history.RecordReader(self._trees, root)
