@@ -5,6 +5,7 @@ from __future__ import annotations
 from t2a.store.errors import InputError
 
 STATEMENT_CHARACTERS = 4000
+TOPIC_CHARACTERS = 200
 REQUEST_BYTES = 256 << 10
 CAPSULE_FILE_BYTES = 16 << 20
 CAPSULE_INPUT_FILES = 1000

@@ -6,6 +6,7 @@ import click
 
 from t2a.cli import output
 from t2a.cli.options import TEXT, Call, command, text_or_stdin
+from t2a.cli.remembering import warn_if_unscoped
 
 _CHANGES_SHOWN = 20
 
@@ -37,6 +38,7 @@ def add(
     pin: bool,
 ) -> None:
     """Store a statement as it is, and list close matches that it may contradict."""
+    warn_if_unscoped(call)
     verdict = call.memory().add(
         text_or_stdin(statement), topic=topic, confidence=confidence, pinned=pin, keywords=keywords or None
     )

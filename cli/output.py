@@ -68,6 +68,11 @@ def say_json(value: object) -> None:
         sys.stdout.write(json.dumps(value) + "\n")
 
 
+def say_file(text: str) -> None:
+    """Print the contents of a file, whose text is already safe: UTF-8, whatever the console's encoding."""
+    click.echo(text.encode(), nl=False)
+
+
 def plural(count: int, noun: str, nouns: str = "") -> str:
     return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
 
@@ -108,7 +113,17 @@ def say_verdict(verdict: Verdict, source: str = "") -> None:
     if verdict.status == "pending":
         say(f"  There is no {source or 'answer'} yet. Follow the capsule's prompt to write it.")
     elif verdict.status == "needs_approval":
-        say(f"  Nothing has changed. A person decides: `t2a approve {verdict.task_id}`, or `t2a deny`.")
+        task = verdict.task_id + (" --user" if verdict.details.get("home") == "user" else home_flag())
+        say(f"  Nothing has changed. A person decides: `t2a approve {task}`, or `t2a deny`.")
+
+
+def home_flag() -> str:
+    """What a suggested command needs, to reach the home that this one named."""
+    context = click.get_current_context(silent=True)
+    given = context.params if context else {}
+    if given.get("in_user_home"):
+        return " --user"
+    return f" {shell_words('--home', given['home'])}" if given.get("home") else ""
 
 
 @contextmanager

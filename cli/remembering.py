@@ -1,4 +1,4 @@
-"""`t2a-memory remember`, `validate` and `commit`."""
+"""`t2a-memory remember`, `consolidate`, `validate` and `commit`."""
 
 from __future__ import annotations
 
@@ -32,7 +32,20 @@ def remember(call: Call, text: str, inline: bool) -> None:
 
     The agent follows prompt.md in the task folder, writes output.json there, and runs `t2a-memory commit`.
     """
+    warn_if_unscoped(call)
     say_handoff(call, lambda: call.memory().remember(text_or_stdin(text)), inline)
+
+
+@command("t2a-memory consolidate", writes=True)
+@inline_option
+def consolidate(call: Call, inline: bool) -> None:
+    """Print a handoff over conflicts, near-duplicates and memories about to fade, if there are any."""
+    if handoff := call.memory().consolidate():
+        return output.say_json(handoff.to_json(inline=inline))
+    message = (
+        "Nothing to consolidate: no conflicts, and no near-duplicates or fading memories left to review."
+    )
+    return output.say_json({"status": "nothing_to_do", "message": message})
 
 
 @command("t2a-memory validate ~/.t2a/tasks/memory-3f9a1c07b2d4", writes=True)
@@ -55,6 +68,13 @@ def commit(call: Call, task_dir: Path, answer_file: str | None) -> None:
     """Validate an answer, and commit it. Trying again with the same answer is safe."""
     verdict = call.workflow(task_dir).submit_folder(task_dir, "commit", read_answer(answer_file))
     output.finish(verdict, call.as_json, source="output.json")
+
+
+def warn_if_unscoped(call: Call) -> None:
+    from t2a.memory.homes import unscoped_notice
+
+    if notice := unscoped_notice(call.named_home):
+        output.warn(notice)
 
 
 def say_handoff(call: Call, issue: Callable[[], Handoff], inline: bool) -> None:

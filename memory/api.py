@@ -12,6 +12,7 @@ from t2a.capsule.verdict import Verdict
 from t2a.capsule.workflow import Workflow
 from t2a.memory import queries, recall
 from t2a.memory.homes import Homes
+from t2a.memory.progress import Progress, reporting_to
 from t2a.memory.recall import Recalled
 from t2a.memory.record import MemoryRecord, record_of
 from t2a.memory.tool import MemoryTool
@@ -65,6 +66,17 @@ class Memory:
         request_bytes(text)
         return self._workflow.hand_off(
             self._tool, text, lambda view, task: remember_capsule(view, task, text)
+        )
+
+    def consolidate(self) -> Handoff | None:
+        """Hand over conflicts, near-duplicates and fading memories; None if there is nothing to do."""
+        from t2a.memory.consolidating import REQUEST, agenda, consolidation_capsule
+
+        work = self._workflow.read(agenda)
+        if not work.ids():
+            return None
+        return self._workflow.hand_off(
+            self._tool, REQUEST, lambda view, task: consolidation_capsule(view, task, work)
         )
 
     def validate(self, task_dir: str | os.PathLike[str]) -> Verdict:
@@ -145,6 +157,32 @@ class Memory:
         workflow = self._homes.holding(lambda view: find_task(view, task_id))
         task_id = workflow.read(lambda view: find_task(view, task_id).id)
         return self._direct(workflow, f"revert {task_id}", {"op": "revert", "task_id": task_id})
+
+    def import_data(
+        self,
+        data: bytes,
+        name: str = "input",
+        *,
+        format: str | None = None,
+        pin: bool | None = None,
+        dry_run: bool = False,
+        progress: Progress | None = None,
+    ) -> Verdict:
+        """Store a file's new memories in one commit. Its `name` helps to detect the format.
+
+        With nothing new, or in a dry run that passes, the verdict is `accepted` and has no task id.
+        """
+        from t2a.memory.importing import import_data
+
+        with reporting_to(progress):
+            verdict = import_data(self._workflow, name, data, format=format, pin=pin, dry_run=dry_run)
+        return self._labelled(self._workflow, verdict)
+
+    def export(self, format: str = "jsonl", *, pruned: bool = False) -> str:
+        """This home's own active memories, as "jsonl" or "markdown"."""
+        from t2a.memory.exporting import export
+
+        return self._workflow.read(lambda view: export(view, format, pruned=pruned))
 
     def get(self, memory_id: str, *, at: str | None = None) -> MemoryRecord:
         workflow = self._holding(memory_id)

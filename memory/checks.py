@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from t2a.capsule.limits import STATEMENT_CHARACTERS
+from t2a.capsule.limits import STATEMENT_CHARACTERS, TOPIC_CHARACTERS
 from t2a.capsule.task import INPUT_TEXT, require_text
 from t2a.capsule.tool import Case
 from t2a.constraints.overrides import find_override
@@ -17,7 +17,6 @@ from t2a.memory.sameness import sameness_key
 from t2a.memory.state import ALIVE, PURGED, State
 from t2a.store.event import Json
 
-TOPIC_CHARACTERS = 200
 KEYWORDS = 64
 
 

@@ -59,5 +59,6 @@ def _entry(state: State, time: float) -> Json:
         "confidence": round(state.confidence(time), 2),
         "status": state.status(time),
         "pinned": state.pinned,
+        "changed": stamp(state.changed)[:10],
         **({"conflicts": [rival.statement for rival in state.rivals]} if state.rivals else {}),
     }

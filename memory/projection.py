@@ -6,6 +6,7 @@ import json
 from collections.abc import Iterable
 
 from t2a.memory import queries
+from t2a.memory.progress import counted
 from t2a.memory.sameness import sameness_key
 from t2a.memory.search import index
 from t2a.memory.state import NO_TEXT, PURGED, State, Version, advance, erased
@@ -50,7 +51,7 @@ class MemoryProjection(Projection):
 
     def _commit(self, view: View, commit: Event) -> None:
         is_contested = view.db.execute("SELECT 1 FROM rivals WHERE id = ?", (commit.id,)).fetchone()
-        for version in versions_in(view, commit):
+        for version in counted("Storing", versions_in(view, commit), len(commit.data["effect"]["changes"])):
             _record(view, version)
             before = queries.state_of(view, version.memory_id)
             if not is_contested and _follows(before, version):

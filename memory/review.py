@@ -7,6 +7,7 @@ from t2a.constraints.violation import Violation
 from t2a.memory import checks, reverting
 from t2a.memory.changes import Change, changes_of
 from t2a.memory.checks import Context, Operation
+from t2a.memory.progress import counted
 from t2a.memory.versions import encode_text, text_name
 
 
@@ -23,7 +24,12 @@ def review(case: Case) -> Review:
         Operation(index, fields, context) for index, fields in enumerate(checks.operations_of(case))
     ]
     enabled = [*checks.REQUIRED, *(check for check in checks.OPTIONAL if check.__name__ not in disabled)]
-    violations = _whole(case) + [found for op in operations for check in enabled for found in check(op)]
+    violations = _whole(case)
+    holds: list[Violation] = []
+    for op in counted("Checking", operations, len(operations)):
+        violations += (found for check in enabled for found in check(op))
+        if not violations and "bypass_language" not in disabled:
+            holds += checks.bypass_language(op)
     versions = {state.id: state.version for state in context.touched.values() if state}
     read = {
         name: facts for name, facts in (("versions", versions), ("duplicates", context.duplicates)) if facts
@@ -32,9 +38,6 @@ def review(case: Case) -> Review:
         return Review(violations, read=read)
 
     changes = [change for op in operations for change in changes_of(op)]
-    holds = (
-        [] if "bypass_language" in disabled else [h for op in operations for h in checks.bypass_language(op)]
-    )
     return _accepted(case, changes)._replace(holds=holds, read=read)
 
 

@@ -14,8 +14,8 @@ from t2a.memory.decay import DAY
 from t2a.memory.state import State, state_from_json
 from t2a.store.view import View
 
-FADING_DAYS = 7
-"""A memory is fading if it will be pruned within this many days."""
+FADING_SECONDS = 7 * DAY
+"""A memory is fading if it will be pruned within this time."""
 
 
 class Tally(NamedTuple):
@@ -75,7 +75,7 @@ def fading(view: View) -> Iterator[State]:
 
 
 def _times(view: View) -> dict[str, float]:
-    return {"now": view.time, "soon": view.time + FADING_DAYS * DAY}
+    return {"now": view.time, "soon": view.time + FADING_SECONDS}
 
 
 def _states(view: View, query: str, values: dict[str, float] | None = None) -> Iterator[State]:

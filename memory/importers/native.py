@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
+from t2a.capsule.limits import TOPIC_CHARACTERS
 from t2a.memory.importers.entries import (
     DEFAULT_TOPIC,
     MAX_STATEMENT,
-    MAX_TOPIC,
     Collector,
     Entry,
     quoted,
@@ -35,7 +35,7 @@ def _entry(record: Record) -> Entry:
     if unknown := sorted(record.fields.keys() - _KNOWN):
         remedy = f"Remove it, or rename it to one of {', '.join(_FIELDS)}"
         raise refusal(record.line, f"the field {quoted(unknown[0])} is unknown", remedy)
-    for key, text, most in (("statement", statement, MAX_STATEMENT), ("topic", topic, MAX_TOPIC)):
+    for key, text, most in (("statement", statement, MAX_STATEMENT), ("topic", topic, TOPIC_CHARACTERS)):
         if len(text) > most:
             raise refusal(record.line, f'"{key}" has {len(text):,} characters', f"Shorten it to {most:,}")
     confidence, pinned = record.fields.get("confidence"), record.fields.get("pinned")

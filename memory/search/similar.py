@@ -12,4 +12,8 @@ def similarity(a: str, b: str) -> float:
     first, second = set(content_terms(terms(a))), set(content_terms(terms(b)))
     if not first or not second:
         return float(a.split() == b.split())
-    return 2 * len(first & second) / (len(first) + len(second))
+    return overlap(first, second)
+
+
+def overlap(first: set[str], second: set[str]) -> float:
+    return 2 * len(first & second) / max(1, len(first) + len(second))

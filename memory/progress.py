@@ -1,0 +1,32 @@
+"""Let a long import or revert say how far it is, from loops that the workflow calls on its behalf."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
+
+T = TypeVar("T")
+Progress = Callable[[str, int, int], None]
+"""Takes the name of a stage, how many items it has done, and how many it has."""
+
+_STEP = 250
+_listener: ContextVar[Progress | None] = ContextVar("progress", default=None)
+
+
+@contextmanager
+def reporting_to(listener: Progress | None) -> Iterator[None]:
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
+
+
+def counted(stage: str, items: Iterable[T], total: int) -> Iterator[T]:
+    listener = _listener.get()
+    for done, item in enumerate(items, 1):
+        yield item
+        if listener and (done % _STEP == 0 or done == total):
+            listener(stage, done, total)
