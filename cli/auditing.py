@@ -23,7 +23,9 @@ def replay(call: Call, at: str | None, accept_rollback: bool) -> None:
     """Rebuild state from the ledger alone. Exits 1 if it had to refuse a commit."""
     workflow = call.workflow()
     with output.progress("Replaying events") as progress:
-        workflow.ledger.rebuild(accept_rollback=accept_rollback, progress=progress)
+        is_saved = workflow.ledger.rebuild(accept_rollback=accept_rollback, progress=progress)
+    if not is_saved:
+        output.warn(f"Replayed in memory only: {workflow.home.cache} cannot be written, and stays as it was.")
 
     def outcome(view: View) -> Json:
         head = view.head()

@@ -6,6 +6,7 @@ import os
 import re
 import time
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
 from t2a.store import disk
@@ -28,12 +29,39 @@ def create_repository(git_dir: Path) -> None:
     for folder in (draft / "objects", draft / "refs", draft):
         disk.sync_folder(folder)
     os.replace(draft, git_dir)
-    disk.sync_folder(git_dir.parent)
-    disk.sync_folder(git_dir.parent.parent)
+
+
+def is_unmade(git_dir: Path) -> bool:
+    return not os.path.isdir(git_dir) or not (os.path.exists(git_dir / "HEAD") or os.listdir(git_dir))
+
+
+def scratch_folder(git_dir: Path) -> Path:
+    """Holds half-written files. It is outside `objects/`, where `git prune` would delete them."""
+    return git_dir / "t2a-tmp"
 
 
 def read_head(git_dir: Path, ref: str = BRANCH) -> str | None:
     """The commit that the branch names; None in a new or absent repository."""
+    head = _read_ref(git_dir, ref)
+    if head is None and ref == BRANCH:
+        _refuse_misplaced(git_dir)
+    return head
+
+
+def _refuse_misplaced(git_dir: Path) -> None:
+    """History under another name must not pass for an empty ledger, which a write would begin anew."""
+    others = ["refs/remotes/origin/main"]
+    with suppress(FileNotFoundError):
+        others += re.findall(r"ref: (\S+)", os.fsdecode((git_dir / "HEAD").read_bytes()))
+    for other in others:
+        if other != BRANCH and _read_ref(git_dir, other):
+            raise Damage(
+                f"it has no branch main, only {other}",
+                remedy=f"If that is the ledger, run `git --git-dir {git_dir} branch main {other}`.",
+            )
+
+
+def _read_ref(git_dir: Path, ref: str) -> str | None:
     # `git pack-refs` writes the packed file before it removes the loose one, so this order misses neither.
     try:
         head = (git_dir / ref).read_bytes().strip()
@@ -58,12 +86,11 @@ def move_head(git_dir: Path, old: str | None, new: str) -> None:
     """Compare and swap the branch durably, under the lock file that stock Git uses too."""
     ref, lock = git_dir / BRANCH, git_dir / f"{BRANCH}.lock"
     os.makedirs(ref.parent, exist_ok=True)
-    while True:
-        try:
-            disk.write_file(lock, [f"{new}\n".encode()])
-            break
-        except FileExistsError:
-            _outwait(lock)
+    if old is None:  # Whoever made the home may have died before its folders were durable.
+        for folder in (ref.parent.parent, git_dir, *git_dir.parents):
+            with suppress(PermissionError):
+                disk.sync_folder(folder)
+    _take_lock(git_dir, lock, new)
     try:
         if read_head(git_dir) != old:
             raise HeadMoved
@@ -72,6 +99,28 @@ def move_head(git_dir: Path, old: str | None, new: str) -> None:
         disk.remove(lock)
         raise
     disk.sync_folder(ref.parent)
+
+
+def sync_head(git_dir: Path) -> None:
+    """Finish for a writer that died just after moving the branch, before anything rests on its events."""
+    with suppress(FileNotFoundError):
+        disk.sync_folder((git_dir / BRANCH).parent)
+
+
+def _take_lock(git_dir: Path, lock: Path, commit: str) -> None:
+    """The lock names its commit from the first instant, so that an abandoned one is known to be ours."""
+    draft = scratch_folder(git_dir) / f"ref-{os.urandom(8).hex()}"
+    os.makedirs(draft.parent, exist_ok=True)
+    disk.write_file(draft, [f"{commit}\n".encode()])
+    try:
+        while True:
+            try:
+                return disk.publish_new(draft, lock)
+            except FileExistsError:
+                _outwait(lock)
+    finally:
+        with suppress(OSError):
+            os.unlink(draft)
 
 
 def clear_abandoned_lock(git_dir: Path, abandoned: Collection[str]) -> None:

@@ -9,11 +9,12 @@ from hashlib import sha256
 
 from t2a.store import admission
 from t2a.store.errors import Damage
-from t2a.store.event import Event, Record, load
+from t2a.store.event import FORMAT, Event, Record, load
 from t2a.store.projection import Projection
 from t2a.store.view import View
 
-VERSION = "1"
+VERSION = f"{FORMAT}.1"
+"""Holds the format, so that a cache never hands this t2a events that are too new for it."""
 _RECENT_EVENTS = 64
 _SCHEMA = (
     "CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID",
@@ -63,8 +64,10 @@ class Cache:
         self.db.executemany("REPLACE INTO meta VALUES (?, ?)", values.items())
 
     def is_compatible(self, meta: dict[str, object]) -> bool:
-        return meta.get("version") == VERSION and all(
-            meta.get(f"{p.name}.version", p.version) == p.version for p in self.projections
+        return (
+            meta.get("version") == VERSION
+            and "seq" in meta
+            and all(meta.get(f"{p.name}.version", p.version) == p.version for p in self.projections)
         )
 
     def is_current(self, head: str | None) -> bool:

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import json
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from t2a.store import disk
-from t2a.store.errors import StoreError
+from t2a.store import disk, errors
 from t2a.store.home import Home
 
 _SIDE_FILES = ("-wal", "-shm", "-journal")
+_CORRUPT = tuple(
+    f"SQLITE_{name}" for name in ("CORRUPT", "NOTADB", "ERROR", "CONSTRAINT", "IOERR_SHORT_READ")
+)
 
 
 def connect(location: str | Path, *, uri: bool = False) -> sqlite3.Connection:
@@ -21,12 +24,32 @@ def connect(location: str | Path, *, uri: bool = False) -> sqlite3.Connection:
     )
 
 
-def is_corruption(error: sqlite3.Error) -> bool:
-    """Whether the file is at fault, rather than the disk, the permissions or a busy neighbour."""
-    name = getattr(error, "sqlite_errorname", "SQLITE_CORRUPT")
-    if isinstance(error, sqlite3.ProgrammingError):
-        return False
-    return name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR", "SQLITE_IOERR_SHORT_READ"))
+def is_corruption(error: BaseException | None) -> bool:
+    """Whether the file may be at fault, rather than the disk, the permissions or a busy neighbour."""
+    if isinstance(error, errors.Damage):  # A projection may have tripped over the cache, not the event.
+        return is_corruption(error.__cause__)
+    if isinstance(error, sqlite3.Error) and not isinstance(error, sqlite3.ProgrammingError):
+        return getattr(error, "sqlite_errorname", "SQLITE_CORRUPT").startswith(_CORRUPT)
+    # SQLite keeps no checksums, so an overwritten row shows only when it is decoded.
+    return isinstance(error, errors.WrongCache | json.JSONDecodeError | UnicodeDecodeError)
+
+
+@contextmanager
+def explained(home: Home) -> Iterator[None]:
+    """Turn a failure of the disk or of SQLite into a StoreError that names the remedy."""
+    try:
+        yield
+    except OSError as error:
+        raise errors.explain(error, home.path) from error
+    except (sqlite3.Error, errors.WrongCache) as error:
+        name = getattr(error, "sqlite_errorname", "")
+        if name.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN")):
+            raise errors.read_only(home.path) from error
+        if name in ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHMSIZE", "SQLITE_IOERR_SHMOPEN"):
+            raise errors.disk_full(home.path) from error
+        raise errors.StoreError(
+            f"The cache cannot be used: {error}. Delete {home.cache}; it is rebuilt from the ledger."
+        ) from error
 
 
 @contextmanager
@@ -41,7 +64,7 @@ def sql_transaction(db: sqlite3.Connection, mode: str = "") -> Iterator[None]:
 
 class CacheFile:
     def __init__(self, home: Home) -> None:
-        self.path = home.cache / "state.sqlite"
+        self.path = home.cache.absolute() / "state.sqlite"
         self._db: sqlite3.Connection | None = None
         self._inode: int | None = None
 
@@ -54,7 +77,7 @@ class CacheFile:
         if inode != self._inode:
             self.close()
         if self._db is None and inode is not None:
-            db = connect(self.path)
+            db = connect(f"{self.path.as_uri()}?mode=rw", uri=True)  # Never creates one that just went.
             try:
                 # The ledger is the truth, so the cache may lose its last writes; it must only stay whole.
                 db.execute("PRAGMA synchronous = NORMAL")
@@ -86,14 +109,11 @@ class CacheFile:
                 db.execute("PRAGMA cache_size = -65536")
                 with sql_transaction(db):
                     yield db
-                if live := self.existing():
-                    # Copying over the live file, not renaming, lets other processes keep their connections.
-                    db.backup(live)
-                    live.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+                if self._overwrite_with(db):
                     return
                 db.execute("PRAGMA synchronous = FULL")
                 db.execute("PRAGMA journal_mode = WAL")
-            _remove(self.path)
+            self.discard()
             os.replace(path, self.path)
         finally:
             _remove(path)
@@ -101,10 +121,21 @@ class CacheFile:
     def empty_log(self) -> None:
         """Write the log into the file and cut both to size, so that neither keeps an old page."""
         if (db := self.existing()) and db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-            raise StoreError(
+            raise errors.StoreError(
                 f"Another program keeps reading {self.path}, so its old pages cannot be dropped. "
                 "End that program, and run this command again."
             )
+
+    def _overwrite_with(self, db: sqlite3.Connection) -> bool:
+        """Copying over the live file, not renaming, lets other processes keep their connections."""
+        self.close()  # Ours may remember pages from before the file was harmed.
+        with suppress(sqlite3.Error):
+            live = self.existing()
+            if live and live.execute("PRAGMA journal_mode").fetchone() == ("wal",):
+                db.backup(live)
+                live.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+                return True
+        return False
 
     def discard(self) -> None:
         """Needs the writer lock."""

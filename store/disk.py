@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import sys
 import time
@@ -9,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from t2a.store.errors import StoreError
+from t2a.store.errors import Locked
 
 LOCK_TIMEOUT = 60.0
 _BINARY: int = getattr(os, "O_BINARY", 0)
@@ -44,6 +45,16 @@ def replace_file(path: Path, data: bytes) -> None:
         raise
 
 
+def publish_new(draft: Path, path: Path) -> None:
+    """Give a durable file a name that must not exist yet, so that nobody sees it half written."""
+    try:
+        os.link(draft, path)
+    except FileExistsError:
+        raise
+    except OSError:  # Some file systems have no hard links.
+        write_file(path, [draft.read_bytes()])
+
+
 def remove(path: Path) -> None:
     with suppress(FileNotFoundError):
         os.unlink(path)
@@ -73,6 +84,9 @@ def sync_folder(folder: Path) -> None:
         descriptor = os.open(folder, os.O_RDONLY)
         try:
             os.fsync(descriptor)
+        except OSError as error:
+            if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # Some network file systems lack it too.
+                raise
         finally:
             os.close(descriptor)
 
@@ -82,13 +96,11 @@ def exclusive_lock(path: Path, timeout: float | None = None) -> Iterator[None]:
     """Hold a lock that the operating system releases however the process ends."""
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
     try:
-        deadline = time.monotonic() + (LOCK_TIMEOUT if timeout is None else timeout)
+        timeout = LOCK_TIMEOUT if timeout is None else timeout
+        deadline = time.monotonic() + timeout
         while not _try_lock(descriptor):
             if time.monotonic() > deadline:
-                raise StoreError(
-                    f"{path.parent} is locked: another t2a process has been writing for "
-                    f"{LOCK_TIMEOUT:g} seconds. Wait for it, or end it; that loses nothing acknowledged."
-                )
+                raise Locked(path.parent, timeout)
             time.sleep(0.003)
         yield
     finally:

@@ -24,6 +24,14 @@ class StoreError(T2AError):
     exit_code = 4
 
 
+class Locked(StoreError):
+    def __init__(self, home: Path, seconds: float) -> None:
+        super().__init__(
+            f"{home} is locked: another t2a process has been writing for {seconds:g} seconds. "
+            "Wait for it, or end it; that loses nothing acknowledged."
+        )
+
+
 class NewerFormat(StoreError):
     def __init__(self, found: int, supported: int) -> None:
         super().__init__(
@@ -43,6 +51,12 @@ class Damage(StoreError):
         self.event = event
 
 
+class MissingObject(Damage):
+    def __init__(self, git_id: str, event: str | None = None) -> None:
+        super().__init__(f"Git object {git_id} is missing or corrupt", event)
+        self.git_id = git_id
+
+
 class Rollback(StoreError):
     def __init__(self, last_seen: str) -> None:
         super().__init__(
@@ -55,6 +69,10 @@ class Rollback(StoreError):
 
 class HeadMoved(Exception):
     """Another program moved the branch during a write, which is then tried again."""
+
+
+class WrongCache(Exception):
+    """The cache disagrees with Git, and is then rebuilt."""
 
 
 def read_only_remedy(home: Path) -> str:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 from t2a.store.branch import BRANCH
 from t2a.store.commits import Trees
-from t2a.store.errors import Damage
+from t2a.store.errors import Damage, MissingObject
 from t2a.store.event import EVENT_FILE, Event, Record, digest, folder_of, parse
 from t2a.store.objects import Objects
 
@@ -51,9 +52,22 @@ def walk(
         if is_known and is_known(commit):
             frontier.add(commit)
         else:
-            links[commit] = link = read_link(objects, commit)
+            try:
+                links[commit] = link = read_link(objects, commit)
+            except MissingObject:
+                raise MissingObject(commit, _event_of_lost(objects, commit, links.values())) from None
             pending += link.parents
     return links, frontier
+
+
+def _event_of_lost(objects: Objects, commit: str, links: Iterable[Link]) -> str | None:
+    """A commit that cannot be read still has a child, whose event names its own."""
+    for child in links:
+        if commit in child.parents:
+            with suppress(Damage, IndexError):
+                event = RecordReader(Trees(objects.read), child.tree).read(child.depth, child.event_id).event
+                return event.parents[child.parents.index(commit)]
+    return None
 
 
 def refuse_foreign(objects: Objects, links: dict[str, Link]) -> None:
@@ -88,6 +102,12 @@ class RecordReader:
 
     def read(self, depth: int, event_id: str) -> Record:
         """A text that is absent is left out: only the caller can tell whether a purge explains it."""
+        try:
+            return self._record(depth, event_id)
+        except MissingObject as missing:
+            raise MissingObject(missing.git_id, event_id) from None
+
+    def _record(self, depth: int, event_id: str) -> Record:
         files = self._trees.entries(self._trees.find(self._root, folder_of(depth, event_id)))
         entry = files.get(EVENT_FILE.encode())
         if entry is None:

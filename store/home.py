@@ -48,7 +48,11 @@ def find_home(named: HomeLike = None) -> Home:
     if named := named or os.environ.get("T2A_HOME"):
         return Home(_absolute(named))
     user = user_home()
-    for folder in _upward(Path.cwd()):
+    try:
+        start = Path.cwd()
+    except FileNotFoundError:  # The shell stands in a folder that was removed.
+        return user
+    for folder in _upward(start):
         home = Home(folder / FOLDER, found_upward=True)
         if home.has_ledger:
             return user if os.path.realpath(home.path) == os.path.realpath(user.path) else home

@@ -6,13 +6,13 @@ import os
 import sqlite3
 from _thread import RLock
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from typing import TYPE_CHECKING, TypeVar
 
-from t2a.store import branch, clock, disk, erasure, errors
+from t2a.store import branch, clock, disk, erasure
 from t2a.store.cache import Cache
-from t2a.store.cache_file import CacheFile, connect, is_corruption, sql_transaction
-from t2a.store.errors import HeadMoved, Rollback, StoreError
+from t2a.store.cache_file import CacheFile, connect, explained, is_corruption, sql_transaction
+from t2a.store.errors import HeadMoved, Locked, Rollback, StoreError
 from t2a.store.home import Home
 from t2a.store.projection import Projection
 from t2a.store.view import View
@@ -24,6 +24,9 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _ATTEMPTS = 5
+READER_PATIENCE = 3.0
+"""How long a read waits for a writer to update the cache, before it catches up in memory."""
+_CANNOT_WRITE = (OSError, sqlite3.OperationalError)
 
 
 class Ledger:
@@ -41,6 +44,8 @@ class Ledger:
         self._screen = screen
         self._file = CacheFile(home)
         self._repository: Repository | None = None
+        self._stand_in: sqlite3.Connection | None = None
+        """A cache in memory, for as long as the one on disk cannot be brought up to date."""
         self._threads = RLock()
         self._is_locked = False
 
@@ -61,7 +66,7 @@ class Ledger:
                 with sql_transaction(db):
                     if Cache(db, self.projections).is_current(head):
                         return run(db)
-            with self.locked():
+            with self.locked(READER_PATIENCE):
                 db = self._refreshed().db
                 db.execute("BEGIN")  # Takes the snapshot, so that the lock need not be held for the read.
                 db.execute("SELECT count(*) FROM meta").fetchone()
@@ -70,15 +75,17 @@ class Ledger:
             finally:
                 db.rollback()
 
-        with self._threads:
-            if self.home.has_ledger:
+        with self._threads, self._explained():
+            if self.home.has_ledger and not self._is_current(self._stand_in):
                 try:
-                    self.finish_purge()
-                    return self._retrying(from_cache)
-                except (OSError, sqlite3.OperationalError):
-                    self._file.close()  # A read-only or full home can still be read.
-            with self._explained(), closing(self._without_writing()) as db:
-                return run(db)
+                    self.finish_purge(READER_PATIENCE)
+                    result = self._retrying(from_cache)
+                except (*_CANNOT_WRITE, Locked):
+                    self._file.close()  # A read-only, full or busy home can still be read.
+                else:
+                    self._set_stand_in(None)
+                    return result
+            return self._without_writing(run)
 
     def write(self, writer: Callable[[Transaction], T], actor: str) -> T:
         """Run `writer` under the writer lock. When this returns, all that it appended is durable."""
@@ -111,7 +118,7 @@ class Ledger:
             self.finish_purge()
             return result
 
-    def finish_purge(self) -> None:
+    def finish_purge(self, timeout: float | None = None) -> None:
         """Erase what an approved purge names, if that is still to do. Otherwise it costs one `stat`."""
         if not os.path.exists(self.home.purge_marker):
             return
@@ -126,7 +133,7 @@ class Ledger:
             self._rebuild(self.last_seen())
             self._file.empty_log()
 
-        with self._threads, self.locked():
+        with self.locked(timeout):
             if os.path.exists(self.home.purge_marker):
                 self._retrying(attempt)
                 disk.remove(self.home.purge_marker)
@@ -141,11 +148,16 @@ class Ledger:
         with self.exclusive():
             pass
 
-    def rebuild(self, *, accept_rollback: bool = False, progress: Progress | None = None) -> None:
-        """Make the cache again from Git alone. A home that cannot be written is left as it is."""
-        if self.home.has_ledger:
-            with self._threads, suppress(OSError, sqlite3.OperationalError), self.locked():
-                self._retrying(lambda: self._rebuild(None if accept_rollback else self.last_seen(), progress))
+    def rebuild(self, *, accept_rollback: bool = False, progress: Progress | None = None) -> bool:
+        """Make the cache again from Git alone. False if it could be kept only in this process's memory."""
+        if not self.home.has_ledger:
+            return True
+        with self._threads, self._explained():
+            with suppress(*_CANNOT_WRITE), self.locked():
+                self._rebuild(None if accept_rollback else self.last_seen(), progress)
+                return True
+            self._set_stand_in(self._replayed(None if accept_rollback else self.last_seen(), progress))
+            return False
 
     @contextmanager
     def exclusive(self) -> Iterator[None]:
@@ -156,21 +168,22 @@ class Ledger:
                 if not os.listdir(self.home.path):
                     os.chmod(self.home.path, 0o700)
             with self.locked():
-                if not self.home.has_ledger:
+                if branch.is_unmade(self.home.git_dir):
                     branch.create_repository(self.home.git_dir)
                 yield
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
-        if self._is_locked:
-            yield
-            return
-        with disk.exclusive_lock(self.home.path / "writer.lock"):
-            self._is_locked = True
-            try:
+    def locked(self, timeout: float | None = None) -> Iterator[None]:
+        with self._threads:
+            if self._is_locked:
                 yield
-            finally:
-                self._is_locked = False
+                return
+            with disk.exclusive_lock(self.home.path / "writer.lock", timeout):
+                self._is_locked = True
+                try:
+                    yield
+                finally:
+                    self._is_locked = False
 
     @property
     def repository(self) -> Repository:
@@ -210,6 +223,7 @@ class Ledger:
     def close(self) -> None:
         with self._threads:
             self._file.close()
+            self._set_stand_in(None)
             if self._repository:
                 self._repository.close()
 
@@ -220,6 +234,7 @@ class Ledger:
             cache = Cache(db, self.projections)
             if cache.is_current(head):
                 return cache
+            branch.sync_head(self.home.git_dir)
             with sql_transaction(db, "IMMEDIATE"):
                 if self._extend(cache, head):
                     return cache
@@ -238,6 +253,8 @@ class Ledger:
         return bool(head and meta.get("head") and replay.extend(cache, self.repository.objects, head))
 
     def _rebuild(self, last_seen: str | None, progress: Progress | None = None) -> None:
+        self._set_stand_in(None)
+        branch.sync_head(self.home.git_dir)
         with self._file.draft() as db:
             self._fill(db, last_seen, progress)
 
@@ -251,50 +268,63 @@ class Ledger:
         elif last_seen:
             raise Rollback(last_seen)
 
-    def _without_writing(self) -> sqlite3.Connection:
-        """The cache if it is current, else a replay into memory."""
-        last_seen = None
-        if self.home.has_ledger and (db := self._file.read_only()):
-            with suppress(sqlite3.Error):
-                db.execute("BEGIN")
-                if Cache(db, self.projections).is_current(self.git_head()):
-                    return db
-            db.close()
-            last_seen = self.last_seen()
+    def _without_writing(self, run: Callable[[sqlite3.Connection], T]) -> T:
+        """Read the cache if it is current, else a copy of it brought up to date, else a replay."""
+        try:
+            if self._stand_in is None and self.home.has_ledger and (found := self._file.read_only()):
+                with closing(found), sql_transaction(found):
+                    if self._is_current(found):
+                        return run(found)
+                    self._stand_in = connect(":memory:")
+                    found.backup(self._stand_in)
+            if db := self._stand_in:
+                with sql_transaction(db):
+                    is_caught_up = self._extend(Cache(db, self.projections), self.git_head())
+                if is_caught_up:
+                    return run(db)
+        except Exception as error:
+            if not (isinstance(error, sqlite3.OperationalError) or is_corruption(error)):
+                raise
+        self._set_stand_in(None)
+        db = self._replayed(self.last_seen() if self.home.has_ledger else None)
+        self._set_stand_in(db)
+        return run(db)
+
+    def _replayed(self, last_seen: str | None, progress: Progress | None = None) -> sqlite3.Connection:
         db = connect(":memory:")
-        db.execute("BEGIN")
-        self._fill(db, last_seen)
+        with sql_transaction(db):
+            self._fill(db, last_seen, progress)
         return db
 
+    def _set_stand_in(self, db: sqlite3.Connection | None) -> None:
+        if self._stand_in:
+            self._stand_in.close()
+        self._stand_in = db
+
+    def _is_current(self, db: sqlite3.Connection | None) -> bool:
+        head = self.git_head() if db else None
+        return bool(db and head and Cache(db, self.projections).is_current(head))
+
     def _retrying(self, attempt: Callable[[], T]) -> T:
-        was_discarded = False
+        was_rebuilt = False
         for _ in range(_ATTEMPTS):
             try:
                 return attempt()
             except HeadMoved:
                 continue
-            except sqlite3.Error as error:
-                if was_discarded or not is_corruption(error):
+            except Exception as error:
+                # A cursor that someone still holds, through a traceback say, pins its connection to the past.
+                is_pinned = getattr(error, "sqlite_errorname", "") == "SQLITE_BUSY_SNAPSHOT"
+                if not is_pinned and (was_rebuilt or not is_corruption(error)):
                     raise
+            self._file.close()
+            if not is_pinned:
                 with self.locked():
-                    self._file.discard()
-                was_discarded = True
+                    self._rebuild(self.last_seen())
+                was_rebuilt = True
         raise StoreError(
             f"Another program keeps moving the branch of {self.home.git_dir}. Stop it and try again."
         )
 
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise errors.explain(error, self.home.path) from error
-        except sqlite3.Error as error:
-            name = getattr(error, "sqlite_errorname", "")
-            if name.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN")):
-                raise errors.read_only(self.home.path) from error
-            if name in ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHMSIZE"):
-                raise errors.disk_full(self.home.path) from error
-            raise StoreError(
-                f"The cache cannot be used: {error}. Delete {self.home.cache}; it is rebuilt from the ledger."
-            ) from error
+    def _explained(self) -> AbstractContextManager[None]:
+        return explained(self.home)

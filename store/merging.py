@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 from collections import defaultdict
 from contextlib import closing, suppress
-from hashlib import sha1
 from pathlib import Path
 
 from dulwich.object_format import SHA1
 from dulwich.pack import load_pack_index
 
 from t2a.store import disk
-from t2a.store.objects import Objects
+from t2a.store.errors import Damage
+from t2a.store.objects import Objects, is_sealed
 from t2a.store.packs import HEADER_SIZE, PackWriter
 
 FAN_IN = 8
@@ -25,7 +25,7 @@ _COMPANIONS = (".pack", ".idx", ".rev", ".bitmap", ".mtimes")
 def merge_small_packs(objects: Objects) -> None:
     """Merge each size tier that holds FAN_IN packs, so an object is copied once a tier. Needs the lock."""
     # The transaction is already durable, and a pack that vanishes was repacked by someone else.
-    with suppress(OSError):
+    with suppress(OSError, Damage):
         while crowded := _crowded_tier(objects.pack_folder):
             if not _merge(objects, crowded):
                 break
@@ -66,8 +66,7 @@ def _merge(objects: Objects, packs: list[Path]) -> bool:
 
 def _copy(objects: Objects, pack: Path, writer: PackWriter) -> bool:
     """Copy one pack, unless it is corrupt: that one stays as it is, for `verify` to report."""
-    content, listing = pack.read_bytes(), pack.with_suffix(".idx").read_bytes()
-    if not (_is_sealed(content) and _is_sealed(listing) and listing[-40:-20] == content[-20:]):
+    if not is_sealed(pack):
         return False
     with closing(load_pack_index(pack.with_suffix(".idx"), SHA1)) as index:
         entries = [(bytes(sha), offset - HEADER_SIZE, crc or 0) for sha, offset, crc in index.iterentries()]
@@ -76,9 +75,5 @@ def _copy(objects: Objects, pack: Path, writer: PackWriter) -> bool:
         for sha, _, _ in entries:
             writer.add(*objects.read_typed(sha))
     else:
-        writer.copy(content[HEADER_SIZE:-20], entries)
+        writer.copy(pack.read_bytes()[HEADER_SIZE:-20], entries)
     return True
-
-
-def _is_sealed(content: bytes) -> bool:
-    return sha1(memoryview(content)[:-20], usedforsecurity=False).digest() == content[-20:]

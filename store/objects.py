@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import time
 import zlib
@@ -12,12 +13,13 @@ from pathlib import Path
 from dulwich.object_format import SHA1
 from dulwich.pack import Pack
 
-from t2a.store.errors import Damage
+from t2a.store.errors import MissingObject
 
 COMMIT, TREE, BLOB = 1, 2, 3
 _KINDS = {COMMIT: b"commit", TREE: b"tree", BLOB: b"blob", 4: b"tag"}
 _KIND_NUMBERS = {name: number for number, name in _KINDS.items()}
 _RESCANS = 6
+_NOT_THE_PACKS_FAULT = (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EACCES)
 
 
 def object_id(kind: int, body: bytes) -> bytes:
@@ -32,6 +34,7 @@ class Objects:
         self.pack_folder = git_dir / "objects" / "pack"
         self._packs: dict[str, Pack] = {}
         self._recent: list[Pack] = []
+        self._is_patient = True
 
     def read(self, sha: bytes) -> bytes:
         return self.read_typed(sha)[1]
@@ -41,17 +44,17 @@ class Objects:
         for attempt in range(_RESCANS):
             if found := self._packed(sha) or self._loose(sha):
                 return found
-            time.sleep(0.01 * max(0, attempt - 1))
+            if attempt > 1 and self._is_patient:
+                time.sleep(0.01 * (attempt - 1))
             self.rescan()
-        raise Damage(f"Git object {sha.hex()} is missing or corrupt")
+        self._is_patient = False  # One lost pack is thousands of objects, and waiting brings none back.
+        raise MissingObject(sha.hex())
 
     def contains(self, sha: bytes) -> bool:
-        """Whether an open pack lists the object, or it is there after a closer look."""
-        if any(sha in pack for pack in self._recent):  # type: ignore[operator]
-            return True
+        """Whether the object is there, and whole."""
         try:
             self.read_typed(sha)
-        except Damage:
+        except MissingObject:
             return False
         return True
 
@@ -64,8 +67,10 @@ class Objects:
             pack = Pack(str(self.pack_folder / name), object_format=SHA1, delta_base_cache_limit=16 << 20)
             try:
                 pack.data  # noqa: B018 - opens both files, which then outlive their removal
-            except Exception:  # Vanished or corrupt: a read that needs it reports the object.
+            except Exception as error:  # Vanished or corrupt: a read that needs it reports the object.
                 pack.close()
+                if isinstance(error, OSError) and error.errno in _NOT_THE_PACKS_FAULT:
+                    raise
             else:
                 self._packs[name] = pack
         self._recent = list(self._packs.values())
@@ -105,3 +110,22 @@ def pack_names(folder: Path) -> list[str]:
     except FileNotFoundError:
         return []
     return [name[:-5] for name in files if name.endswith(".pack") and name[:-5] + ".idx" in files]
+
+
+def is_sealed(pack: Path) -> bool:
+    """Whether a pack and its index match their checksums, and each other."""
+    pack_seal, listing = _seal_of(pack), pack.with_suffix(".idx")
+    with listing.open("rb") as file:
+        file.seek(max(0, os.fstat(file.fileno()).st_size - 40))
+        return file.read(20) == pack_seal and _seal_of(listing) is not None
+
+
+def _seal_of(path: Path) -> bytes | None:
+    """The checksum that ends a file, if it is that of all before it."""
+    checksum = sha1(usedforsecurity=False)
+    with path.open("rb") as file:
+        left = os.fstat(file.fileno()).st_size - 20
+        while left > 0 and (block := file.read(min(left, 1 << 20))):
+            checksum.update(block)
+            left -= len(block)
+        return checksum.digest() if file.read() == checksum.digest() else None

@@ -15,16 +15,12 @@ from dulwich.object_format import SHA1
 from dulwich.pack import pack_header_chunks, pack_object_header, write_pack_index
 
 from t2a.store import branch, disk
+from t2a.store.branch import scratch_folder
 from t2a.store.objects import Objects, object_id
 
 HEADER_SIZE = 12
 _IN_MEMORY = 8 << 20
 _KEEP_MARK = b"t2a "
-
-
-def scratch_folder(git_dir: Path) -> Path:
-    """Holds half-written files. It is outside `objects/`, where `git prune` would delete them."""
-    return git_dir / "t2a-tmp"
 
 
 class PackWriter:

@@ -8,7 +8,9 @@ from pathlib import Path
 
 from t2a.store import branch, history, merging, packs
 from t2a.store.commits import CommitBuilder, Tip, Trees
-from t2a.store.event import Record
+from t2a.store.errors import WrongCache
+from t2a.store.event import Event, Record
+from t2a.store.history import Link
 from t2a.store.objects import Objects
 
 
@@ -19,12 +21,12 @@ class Repository:
         self.git_dir = git_dir
         self.objects = Objects(git_dir)
         self._trees = Trees(self.objects.read)
-        self._tip: Tip | None = None
+        self._head: Link | None = None
 
     def append(self, head: str | None, records: Sequence[Record]) -> list[str]:
         """Put a chain of events after `head`, durably and all at once; returns their commits."""
         packs.recover(self.git_dir)
-        tips = [self._tip_of(head)] if head else []
+        tips = self._parent_of(records[0].event, head)
         with closing(packs.PackWriter(self.objects)) as writer:
             self._trees.read = writer.read
             builder = CommitBuilder(self._trees, writer.add)
@@ -32,7 +34,8 @@ class Repository:
                 tips.append(builder.build(record, tips[-1:]))
             with writer.installed(tips[-1].commit):
                 branch.move_head(self.git_dir, head, tips[-1].commit)
-        self._tip = tips[-1]
+        last = records[-1].event
+        self._head = Link(last.depth, last.id, *tips[-1], ())
         return [tip.commit for tip in tips[-len(records) :]]
 
     def tidy(self) -> None:
@@ -41,7 +44,11 @@ class Repository:
     def close(self) -> None:
         self.objects.close()
 
-    def _tip_of(self, head: str) -> Tip:
-        if self._tip and self._tip.commit == head:
-            return self._tip
-        return Tip(head, history.read_link(self.objects, head).tree)
+    def _parent_of(self, event: Event, head: str | None) -> list[Tip]:
+        """The event took its parent from the cache. A wrong one would damage the ledger for ever."""
+        if head and not (self._head and self._head.commit == head):
+            self._head = history.read_link(self.objects, head)
+        links = [self._head] if head and self._head else []
+        if [(event.depth - 1, parent) for parent in event.parents] != [link[:2] for link in links]:
+            raise WrongCache
+        return [Tip(link.commit, link.tree) for link in links]

@@ -3,24 +3,21 @@
 from __future__ import annotations
 
 import sqlite3
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
-from hashlib import sha256
-from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from t2a.store import admission, history
 from t2a.store.ancestry import Ancestry
-from t2a.store.cache import Cache, state_digest
-from t2a.store.cache_file import connect, sql_transaction
+from t2a.store.cache import Cache
+from t2a.store.cache_audit import CacheFingerprint, fingerprint_of
+from t2a.store.cache_file import connect, explained
 from t2a.store.commits import FOLDER_MODE, CommitBuilder, Tip, Trees
-from t2a.store.errors import Damage, StoreError
+from t2a.store.errors import Damage, MissingObject, StoreError
 from t2a.store.event import Event, Json, Record
 from t2a.store.history import Link
 from t2a.store.ledger import Ledger
-from t2a.store.moment import after_event
-from t2a.store.objects import Objects, object_id
+from t2a.store.objects import TREE, Objects, is_sealed, object_id, pack_names
 from t2a.store.projection import Projection
 from t2a.store.replay import Progress
 from t2a.store.view import View
@@ -71,23 +68,27 @@ def verify(ledger: Ledger, checker: Checker | None = None, progress: Progress | 
     """Audit a home. It trusts nothing in the cache, and writes nothing but to end a purge."""
     with suppress(OSError, sqlite3.Error, StoreError):  # What then stays is reported below.
         ledger.finish_purge()
-    with closing(Objects(ledger.home.git_dir)) as objects:
+    with explained(ledger.home), closing(Objects(ledger.home.git_dir)) as objects:
         audit = Audit(objects, ledger.projections, checker, progress)
         # The cache is read first: it may trail the branch, but never leads it.
         with ledger.cache_as_found() as db:
-            cached = _fingerprint_of_cache(db, ledger.projections) if db else None
+            cached = fingerprint_of(db, ledger.projections) if db else None
         last_seen = ledger.last_seen()
         try:
             audit.run(ledger.git_head(), last_seen, cached)
         except Damage as damage:
-            audit.report.fail(damage.event, damage.cause)
+            audit.report.fail(damage.event or _event_cached_for(ledger, damage), damage.cause)
+        audit.check_packs()
         return audit.report
 
 
-class _Fingerprint(NamedTuple):
-    head_event: str
-    projections: Sequence[Projection]
-    digest: str
+def _event_cached_for(ledger: Ledger, damage: Damage) -> str | None:
+    """When the newest commit is lost, only the cache remembers its event."""
+    with ledger.cache_as_found() as db, suppress(sqlite3.Error):
+        if db and isinstance(damage, MissingObject):
+            query = "SELECT max(id) FROM events WHERE git_commit = ?"
+            return cast("str | None", db.execute(query, (damage.git_id,)).fetchone()[0])
+    return None
 
 
 class Audit:
@@ -106,10 +107,13 @@ class Audit:
         self._checker = checker
         self._progress = progress
         self._trees = Trees(objects.read)
-        self._builder = CommitBuilder(self._trees, object_id)
+        self._builder = CommitBuilder(self._trees, self._note_object)
+        self._built_trees: set[bytes] = set()
         self._ancestry = Ancestry()
 
-    def run(self, head: str | None, last_seen: str | None = None, cached: _Fingerprint | None = None) -> None:
+    def run(
+        self, head: str | None, last_seen: str | None = None, cached: CacheFingerprint | None = None
+    ) -> None:
         links = history.walk(self._objects, head)[0] if head else {}
         ours = sorted(link for link in links.values() if link.event_id)
         self.report.events = len(ours)
@@ -125,19 +129,19 @@ class Audit:
                 self._report_changes(link, links, f"commit {link.commit[:12]}, made by another tool,")
         if head is None:
             return
-        with (
-            tempfile.TemporaryDirectory(prefix="t2a-verify-") as folder,
-            closing(connect(Path(folder, "db"))) as db,
-        ):
+        # A database without a name spills to a file that has none either, so a kill leaves no text behind.
+        with closing(connect("")) as db:
             db.execute("PRAGMA journal_mode = OFF")
             db.execute("PRAGMA synchronous = OFF")
             db.execute("PRAGMA cache_size = -65536")
             db.execute("BEGIN")
             cache = Cache(db, self._projections)
             cache.create()
-            self._audit_events(cache, ours, links, links[head].tree)
-            if cached and not self.report.problems:
-                self._audit_cache(db, cached)
+            rows_differ = self._audit_events(cache, ours, links, links[head].tree, cached)
+            if cached and not self.report.problems and (rows_differ or cached.meaning_differs(db)):
+                self.report.fail(
+                    self.report.head, "the cache differs from the ledger; run `t2a replay` to rebuild it"
+                )
 
     def extend(self, cache: Cache, new: list[Link], links: dict[str, Link], root: bytes) -> None:
         """Audit only `new`, on top of the events in a scratch cache. `links` has their parents."""
@@ -147,7 +151,16 @@ class Audit:
             self._ancestry.add(event_id, depth, parents.split())
         self._audit_events(cache, sorted(new), links, root)
 
-    def _audit_events(self, cache: Cache, ours: list[Link], links: dict[str, Link], root: bytes) -> None:
+    def _audit_events(
+        self,
+        cache: Cache,
+        ours: list[Link],
+        links: dict[str, Link],
+        root: bytes,
+        cached: CacheFingerprint | None = None,
+    ) -> bool:
+        """Returns whether the rows of the home's cache differ from those of this replay."""
+        rows_differ = False
         reader = history.RecordReader(self._trees, root)
         absent: list[tuple[str, str]] = []
         for done, link in enumerate(ours):
@@ -160,6 +173,8 @@ class Audit:
                 absent += [(link.event_id, name) for name in record.event.texts if name not in record.texts]
             except Damage as damage:
                 self.report.fail(damage.event or link.event_id, damage.cause)
+            if cached and cached.events == done + 1:
+                rows_differ = cached.rows_differ(cache.db)
         purged = set(cache.db.execute("SELECT id, name FROM purged"))
         for event_id, name in absent:
             if (event_id, name) not in purged:
@@ -171,6 +186,7 @@ class Audit:
             self.report.fail(event_id, f"it changes nothing, since {reason}")
         if self._progress:
             self._progress(len(ours), len(ours))
+        return rows_differ
 
     def _read(self, reader: history.RecordReader, link: Link) -> Record:
         try:
@@ -186,14 +202,31 @@ class Audit:
         parents = [links[parent] for parent in link.parents]
         if all(parent.event_id for parent in parents):
             history.check_parents(record.event, [parent[:2] for parent in parents])
+        self._built_trees.clear()
         expected = self._builder.build(record, [Tip(parent.commit, parent.tree) for parent in parents])
         if expected.tree != link.tree:
             self._report_changes(link, links, f"commit {link.commit[:12]}")
             self.report.fail(link.event_id, "its commit does not add exactly this event's files")
         elif expected.commit != link.commit:
             self.report.fail(link.event_id, "the author, time or message of its commit was changed")
-        elif not self._objects.contains(link.tree):
-            self.report.fail(link.event_id, f"Git object {link.tree.hex()} is missing or corrupt")
+        else:
+            # Its files were read through the head's tree, but no later commit shares the trees above them.
+            for tree in self._built_under(link.tree):
+                if not self._objects.contains(tree):
+                    self.report.fail(link.event_id, MissingObject(tree.hex()).cause)
+
+    def _note_object(self, kind: int, body: bytes) -> bytes:
+        sha = object_id(kind, body)
+        if kind == TREE:
+            self._built_trees.add(sha)
+        return sha
+
+    def _built_under(self, tree: bytes) -> Iterator[bytes]:
+        """Building also passes through trees that the finished commit does not hold."""
+        yield tree
+        for _, child in self._trees.entries(tree).values():
+            if child in self._built_trees:
+                yield from self._built_under(child)
 
     def _audit_decision(self, cache: Cache, record: Record, link: Link) -> None:
         event = record.event
@@ -239,35 +272,9 @@ class Audit:
             else:
                 yield ("changes" if kept else "deletes"), path
 
-    def _audit_cache(self, db: sqlite3.Connection, cached: _Fingerprint) -> None:
-        replayed = View(db, 0)
-        event = replayed.event(cached.head_event)
-        if event and _digest_of(after_event(replayed, event), cached.projections) != cached.digest:
-            self.report.fail(event.id, "the cache differs from the ledger; run `t2a replay` to rebuild it")
-
-
-def _fingerprint_of_cache(db: sqlite3.Connection, projections: Sequence[Projection]) -> _Fingerprint | None:
-    """None for a cache that the next command would discard anyway."""
-    with suppress(sqlite3.Error), sql_transaction(db):
-        cache = Cache(db, projections)
-        meta = cache.meta()
-        if cache.is_compatible(meta) and meta.get("head_event"):
-            current = [p for p in projections if meta.get(f"{p.name}.seq") == meta["seq"]]
-            try:
-                return _Fingerprint(str(meta["head_event"]), current, _digest_of(View(db, 0), current))
-            except (ValueError, TypeError, KeyError):
-                return _Fingerprint(str(meta["head_event"]), current, "unreadable")
-    return None
-
-
-def _digest_of(view: View, projections: Sequence[Projection]) -> str:
-    """Covers what `log` and `show` print, as well as the state."""
-    fingerprint = sha256(state_digest(view, projections).encode())
-    query = (
-        "SELECT seq, id, raw, type, time, actor, task_id, outcome, git_commit FROM events ORDER BY depth, id"
-    )
-    for seq, event_id, raw, *columns in view.db.execute(query):
-        if view.sees(event_id):
-            texts = view.db.execute("SELECT name, content FROM texts WHERE seq = ? ORDER BY name", (seq,))
-            fingerprint.update(repr((event_id, raw, columns, texts.fetchall())).encode())
-    return fingerprint.hexdigest()
+    def check_packs(self) -> None:
+        """A flipped byte that no object of this history depends on is still a failing disk."""
+        for name in sorted(pack_names(self._objects.pack_folder)):
+            with suppress(FileNotFoundError):  # Merged or repacked meanwhile.
+                if not is_sealed(self._objects.pack_folder / f"{name}.pack"):
+                    self.report.fail(None, f"{name}.pack or its index does not match its checksum")
