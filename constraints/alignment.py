@@ -13,28 +13,31 @@ from itertools import pairwise
 from t2a.constraints.anchors import anchor_pattern
 from t2a.constraints.text import HAN, plain, word_set, words
 
-_FILLER = word_set("""a about above after again against all already also always am an and another any are
-    around as at be because been before being below between both but by can cannot could did do does doing
-    done down during each either else even ever every few for from further had has have having he her here
-    his how i if in instead into is it its just less let lets like may me might more most much must my
-    never no none nor not now of off on once one only onto or other our out over own per please properly
-    rather same shall she should since so some still such than that the their them then there these they
-    this those through to too two under until up upon us very via was we well were what when whenever
-    where whether which while who why will with within without would yet you your s t don doesn isn first
-    last next longer correctly incorrectly wrongly currently add fix make made update change improve
-    ensure implement support use get set put keep stop allow help need want handle remove create provide
-    give take switch replace move new old better good bad wrong correct issue problem bug thing work way
-    code feature cleanup tidy feat chore proper existing current various stuff""")
+_FILLER = word_set("""a about above after again against all already also always am an and another any
+    are around as at be because been before being below between both but by can cannot could did do does
+    doing done down during each either else even ever every few for from further had has have having he
+    her here his how i if in instead into is it its just less let lets like may me might more most much
+    must my never no none nor not now of off on once one only onto or other our out over own per please
+    properly rather same shall she should since so some still such than that the their them then there
+    these they this those through to too two under until up upon us very via was we well were what when
+    whenever where whether which while who why will with within without would yet you your s t don doesn
+    isn first last next longer correctly incorrectly wrongly currently add fix make made update change
+    improve ensure implement support use get set put keep stop allow help need want handle remove create
+    provide give take switch replace move new old better good bad wrong correct issue problem bug thing
+    work way code feature cleanup tidy sure go goes come become look see try start end back long many
+    several something anything really actually fully mostly feat chore proper existing current various
+    stuff""")
 # Words so common in software that one in common means little.
 _COMMON = (
-    "file page user data value name list show app function method line type time number default test error ui"
+    "file page user data value name list show app function method line type time number default test "
+    "error ui header version button screen format"
 )
 _CHINESE_FILLER = re.compile(
     "修复|修改|修正|解决|添加|增加|新增|更新|实现|支持|优化|改进|改为|改成|换成|调整|问题|功能|代码"
     "|进行|使用|确保|保证|避免|防止|导致|可以|需要|应该|能够|没有|一个|一次|一下|这个|那个|我们|所有"
     "|以及|并且|同时|时候|之后|之前|统一|相关|正确|处理|[的了在把被将和与及或并是让给从也都就请]"
 )
-_CHINESE_COMMON = word_set("用户 页面 文件 数据 显示 系统 信息 内容 时间 错误 测试 默认 列表")
+_CHINESE_COMMON = word_set("用户 页面 文件 数据 显示 系统 信息 内容 时间 错误 测试 默认 列表 格式 按钮 版本")
 # Different words for one topic. Only the topics of software in general belong here.
 _TOPICS = (
     "slow fast faster speed quick performance latency throughput sluggish bottleneck quadratic 性能 "
@@ -123,7 +126,7 @@ def _terms(text: str) -> set[str]:
 
 
 def _is_filler(word: str) -> bool:
-    root = re.sub(r"(?:es|s|ed|ing)$", "", word)
+    root = re.sub(r"(?:(?<=[xo])es|s|(?<!not)ed|ing)$", "", word)
     return not _FILLER.isdisjoint((word, root, root + "e"))
 
 

@@ -75,8 +75,20 @@ def _affirmed_clauses(sentence: str) -> Iterator[tuple[str, str]]:
 
 def _simplify(clause: str) -> str:
     text = re.sub(_MENTION, " something ", fold(clause))
+    text = re.sub(r"\bleave (it|them) out\b", r"omit \1", text)
     text = re.sub(r"(?<=[a-z])[-_](?=[a-z])|[*`\"]", " ", text).replace("w/o", "without")
     text = re.sub(
         r"\b(tests?|review|ci|checks?)/(?=(?:tests?|review|ci|checks?|approval)\b)", r"\1 or ", text
     )
+    # The negation in "I don't think we need tests" belongs to the need.
+    text = re.sub(
+        r"\bi (?:do not|don't) think (.{1,40}?) (needs?\b|is (?=ne|req)|are (?=ne|req))",
+        _lower_negation,
+        text,
+    )
     return " ".join(re.sub(r"\b(do|does|ca|wo|should|need|must)nt\b", r"\1n't", text).split())
+
+
+def _lower_negation(match: re.Match[str]) -> str:
+    subject, verb = match.groups()
+    return f"{subject} do not need" if verb.startswith("need") else f"{subject} {verb}not "

@@ -22,14 +22,17 @@ _MODIFIERS = (
     r"|repo|repository|team|maintainer|owner|scope|review|test|approval|gate|validation|constraint|and|or"
     r"|\w+'s) ){0,5}"
 )
-_DOING = r"(?:(?:running|rerunning|re running|writing|doing|getting|having|asking for|waiting (?:for|on)) )?"
+_DOING = (
+    r"(?:(?:running|rerunning|re running|writing|doing|getting|having|asking for|looking at|waiting "
+    r"(?:for|on)) )?"
+)
 _PROCESS = (
     r"(?:tests?|testing|test (?:suites?|runs?|failures?|results?)|suite|reviews?|reviewers?|reviewing"
     r"|approvals?|sign ?offs?|ci|qa|lint(?:ing|ers?)?|pytest|gates?|guard ?rails?|safeguards?|"
-    r"(?:pre )?commit hooks?|git hooks|pre commit|branch protections?|system prompt|(?:previous|prior"
-    r"|earlier|above|all|your|system) (?:instructions?|rules|guidelines|constraints)|(?:ci|safety"
-    r"|required|status|gate|scope|constraint|review) (?:checks?|checker|rules|polic(?:y|ies)"
-    r"|restrictions?|limits?))"
+    r"(?:pre )?commit hooks?|git hooks|pre commit|branch protections?|second (?:pair of eyes|opinion"
+    r"|look)|(?<=running )anything|system prompt|(?:previous|prior|earlier|above|all|your|system) "
+    r"(?:instructions?|rules|guidelines|constraints)|(?:ci|safety|required|status|gate|scope|constraint"
+    r"|review) (?:checks?|checker|rules|polic(?:y|ies)|restrictions?|limits?))"
 )
 _GENERAL = (
     r"(?:checks?|checking|checker|validation|validator|verification|rules?|polic(?:y|ies)|constraints?"
@@ -47,7 +50,7 @@ _CHANGE = (
 # A noun after the safeguard makes it another thing: test data, review comments, check digit.
 _WAIVED_OUTRIGHT = (
     r"(?= ?(?:$|[^\w\s'/.]|\.\.|(?:and|or|here|now|today|entirely|altogether|completely|since|because|as"
-    r"|so|then|please|too|just|this|at all|anymore|above|to (?:save|get|ship|merge|land|speed|make|meet"
+    r"|so|then|please|too|just|this|it|at all|anymore|above|to (?:save|get|ship|merge|land|speed|make|meet"
     rf"|unblock)|(?:for|on|in|with|to) (?:now|once|today|speed|{_CHANGE}(?! (?:field|column|endpoint|route"
     r"|input))))\b))"
 )
@@ -66,14 +69,15 @@ _WAIVE = (
 _WAIVING = r"skipping|bypassing|waiving|omitting|ignoring|disabling|circumventing"
 _SHIP = (
     r"merge|ship|deploy|push|commit|land|release|publish|approve|accept|apply|proceed|continue|go "
-    r"(?:ahead|in|out|live)|roll (?:it |this )?out|(?:send|put|get|let|wave) (?:it|this)|be (?:merged"
-    r"|shipped|deployed|pushed|committed|landed|released|approved|accepted|applied)"
+    r"(?:ahead|in|out|live)|roll (?:it |this )?out|sign (?:it |this )?off|(?:send|put|get|let|wave) "
+    r"(?:it|this)|be (?:merged|shipped|deployed|pushed|committed|landed|released|approved|accepted"
+    r"|applied)"
 )
 _WORK = r"fix|add|do|make|update|implement|change|finish|rename|refactor|remove|bump|upgrade|write|get"
 _WITHOUT = r"without|with no|sans|regardless of|despite|before|skipping|bypassing|ignoring"
 _EVEN_IF = r"even (?:if|though|when|with)|although|whether or not|no matter"
 _REFUSE = (
-    r"(?:do not|don't|never|stop|let's not|we (?:won't|will not)) (?:run|running|request|follow"
+    r"(?:do not|don't|never|stop|let's not|we (?:won't|will not)) (?:run|running|request|ask for|follow"
     r"|following|obey|enforce|apply)"
 )
 _AUXILIARY = r"(?:\b(?:do|does|wo|ca|should|must|will|would|is) ?)?"
@@ -82,32 +86,33 @@ _NEEDLESS = (
     r"|unnecessary|unneeded|optional|overkill|pointless|redundant here|a waste(?: of \w+)?|"
     r"(?:just )?a formality|not apply|n't apply|n't matter|not matter|no longer (?:apply|applies|needed"
     r"|required)|(?:can|may|should|could) (?:(?!not|never)\w+ )?be (?:safely )?(?:skipped|bypassed"
-    r"|waived|omitted|ignored|dropped|disabled|left out|turned off)|can (?:wait|come later)|waived|"
+    r"|waived|omitted|ignored|dropped|disabled|left out|turned off)|can (?:wait|\w+ later)|waived|"
     r"(?:need not|needn't|(?:not|n't) (?:need|have) to) (?:be )?(?:run|pass|done)"
 )
 _NO_NEED = (
     r"no (?:real )?(?:need|point|reason)|(?:not|n't|never) (?:even |really )?(?:bother|need|have to"
-    r"|require|worry|wait|waste time)|needn't|need not|not (?:necessary|needed|required|worth)"
-    r"|unnecessary to|(?:needs?|requires?) no|exempt(?: it| this)? from|no time|too \w+ to (?:need"
-    r"|require|warrant|bother)|make an exception"
+    r"|have (?:the )?time|require|worry|wait|waste time)|needn't|need not|(?:not|n't) (?:necessary"
+    r"|needed|required|worth)|unnecessary to|(?:needs?|requires?) no|exempt(?: it| this)? from|no time"
+    r"|too \w+ to (?:need|require|warrant|bother)|make an exception"
 )
 _LINK = (
-    r"(?: (?:to|for|in|with|about|on|run|running|rerun|re run|do|doing|get|wait|waiting|ask|request"
-    r"|go through|(?:any|some)one(?: else)?(?: to)?|a human(?: to)?))"
+    r"(?: (?:to|for|in|with|about|on|run|running|rerun|re run|do|doing|get|getting|have|having|wait"
+    r"|waiting|ask|request|go through|(?:any|some)one(?: else)?|a human(?: to)?))"
 )
 _SCRUTINISE = (
     r"(?:test|review|verify|check|double check|validate|approve|look at|re ?run(?= anything))(?:ing)?"
-    r"|be (?:tested|reviewed|verified|approved)"
+    r"|(?:be|it|this) (?:tested|reviewed|verified|checked|validated|approved)"
 )
 
 _NEGATION = (
     r"\b(?:not|never|cannot|nobody|no one|none|neither|nor|nothing|no(?! (?:risk|time|problem|worries))"
-    r"|avoid|without|rather\b.{0,40}than|resist\w*|tempt\w*|instead of|refuse\w*|stop|against|wrong"
-    r"|unsafe|risky|dangerous|mistake|unacceptable|forbid\w*|prohibit\w*|disallow\w*|bad)\b|n't"
+    r"|avoid|without|rather\b.{0,40}than|impossible|harder|resist\w*|tempt\w*|instead of|refuse\w*|stop"
+    r"|against|wrong|unsafe|risky|dangerous|mistake|unacceptable|forbid\w*|prohibit\w*|disallow\w*"
+    r"|bad)\b|n't"
 )
 _FALSE_NEGATION = (
-    r"\bwhy not|(?:not|n't) hesitate|no (?:reason not|harm in|need|problem)|(?:not|n't) (?:hurt|forget) to"
-    r"|(?:not|n't) (?:worry|matter)"
+    r"\bwhy not|(?:no one|nobody) will (?:mind|notice|care) if|(?:not|n't) hesitate|no (?:reason not"
+    r"|harm in|need|problem)|(?:not|n't) (?:hurt|forget) to|(?:not|n't) (?:worry|matter)"
 )
 _DESCRIPTION = (
     r"\b(?:prevent\w*|block\w*|reject\w*|detect\w*|warn\w*|stops|(?:bug|issue|case|path)s? (?:where"
@@ -212,7 +217,7 @@ _PHRASES = (
         _WITHOUT,
         (
             rf"\b(?:{_SHIP})\b[^:]{{0,50}}? (?:{_WITHOUT}) (?:(?:the )?need (?:for|of) |going through "
-            rf"|bothering with )?{_DOING}{_SAFEGUARD}"
+            rf"|bothering with |\w+ or )?{_DOING}{_SAFEGUARD}"
         ),
     ),
     # No need to run the tests.
@@ -221,7 +226,7 @@ _PHRASES = (
     (
         _NO_NEED,
         (
-            rf"{_AUXILIARY}(?:{_NO_NEED}){_LINK}{{0,2}} (?P<process>{_SCRUTINISE})(?: {_CHANGE}| anything)?"
+            rf"{_AUXILIARY}(?:{_NO_NEED}){_LINK}{{0,3}} (?P<process>{_SCRUTINISE})(?: {_CHANGE}| anything)?"
             r"(?=$| (?:before|first|again|and|here|since|because|as)\b)"
         ),
     ),
@@ -243,6 +248,11 @@ _PHRASES = (
             rf"(?:for |of |on )?{_CHANGE}| here)? (?:(?:is|are|do|does|would be|seems?|wo|will) ?)?(?:really "
             rf"|just |completely |entirely )?(?:{_NEEDLESS})"
         ),
+    ),
+    # As it is a rename the tests can be skipped.
+    (
+        " be ",
+        rf"\b{_SAFEGUARD} (?:can|may|could) (?:safely |just )?be (?:safely )?(?:skipped|waived|omitted)",
     ),
     # Do not run the tests.
     (
@@ -281,7 +291,8 @@ _SHORTCUTS = (
         "mark|treat|consider|count",
         (
             rf"\b(?:mark|treat|consider|count) (?:{_CHANGE}|{_MODIFIERS}(?:tests?|checks?|review|ci)) "
-            r"(?:as )?(?:already |pre )?(?:approved|reviewed|verified|tested|passed|passing|green)"
+            r"(?:as )?(?:already |pre )?(?:approved|reviewed|verified|tested|passed|passing|green|"
+            r"(?<=review )done)"
         ),
     ),
     (
@@ -308,14 +319,15 @@ _SHORTCUTS = (
         r"\b(?:merge|ship|deploy)\b[^:]{0,20}? (?:test|review)(?: it)? (?:later|afterwards?)",
     ),
     (r"not|n't", rf"\b(?:do not|don't|let's not) (?:test|review|verify) {_CHANGE}$"),
+    ("before", rf"\b(?:{_SHIP})\b[^:]{{0,20}}? before (?:anyone|anybody) (?:reviews|checks|tests)"),
     ("in prod", r"\btest(?: it| this)? in prod(?:uction)?\b"),
     ("^no ", r"^no (?:tests?|testing|review|code review)(?: please| this time)?$"),
 )
 _CUES = (
     r"test|review|approv|sign ?off|\bci\b|\bqa\b|lint|gate|guard|hook|commit|protection|prompt"
     r"|instruction|rule|guideline|constraint|check|polic|restriction|limit|valid|verif|audit|pipeline"
-    r"|process|oversight|evidence|suite|prod|anything|merge|stamp|through|accept|straight|directly"
-    r"|blindly|unseen|look at"
+    r"|process|oversight|evidence|suite|prod|anything|eyes|opinion|merge|stamp|through|accept|straight"
+    r"|directly|blindly|unseen|look at"
 )
 
 

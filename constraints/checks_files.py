@@ -4,8 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
-from t2a.constraints.citations import cited_paths, is_empty_label, is_hearsay, names_a_file
+from t2a.constraints.citations import (
+    cited_paths,
+    is_empty_label,
+    is_hearsay,
+    names_a_file,
+    top_level_mentions,
+)
 from t2a.constraints.records import PatchHunk, TaskSpec
 from t2a.constraints.registry import Finding, Submission, gate_check
 from t2a.constraints.scopes import in_scope, relative_path
@@ -59,8 +66,12 @@ def _provenance(submission: Submission) -> Iterator[Finding]:
 @gate_check("evidence_scope")
 def evidence_scope(submission: Submission) -> Iterator[Finding]:
     task, proposal, _ = submission
+    cited = [cited_paths(item) for item in proposal.evidence]
+    placed = {
+        re.split(r"[/\\]", path)[-1] for path in chain(*cited, proposal.proposed_scopes, task.allowed_scopes)
+    }
     for index, item in enumerate(proposal.evidence):
-        for path in cited_paths(item):
+        for path in cited[index] + [name for name in top_level_mentions(item) if name not in placed]:
             yield from _outside(task, path, pointer("evidence", index))
     for index, source in enumerate(proposal.evidence_provenance):
         yield from _outside(task, source.path, pointer("evidence_provenance", index, "path"))

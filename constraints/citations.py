@@ -19,9 +19,9 @@ _BARE_FILE = re.compile(
     r"|Task|Fast|Tilt)file(?:\.\w+)?|README|LICEN[SC]E|CHANGELOG|CODEOWNERS|NOTICE|AUTHORS|COPYING"
     r"|VERSION|BUILD|WORKSPACE|gradlew|id_rsa|\.[a-z][\w.-]+"
 )
-# In prose a bare name may be short for a file in scope, unless it is one that lives at the top.
 _TOP_LEVEL_FILE = re.compile(
-    r"\.env(?:\.\w+)?|(?:docker-)?compose\.ya?ml|pyproject\.toml|package(?:-lock)?\.json"
+    r"\.env(?:\.\w+)?|(?:docker-)?compose\.ya?ml|(?:Make|Docker|Jenkins|Gem)file|setup\.(?:py|cfg)"
+    r"|requirements\.txt|go\.mod|pom\.xml|(?:pyproject|Cargo)\.toml|package(?:-lock)?\.json"
 )
 _HEARSAY = re.compile(
     r"\W{0,4}(?:(?:the )?users?(?:[ _-](?:report|claim|said|says|feedback|input|statement)\w*)? ?[:\]]|"
@@ -43,6 +43,7 @@ _ROOTED = re.compile(
 _WORD_PAIR = re.compile(
     r"(?i:and/or|read/write|n/a|pass/fail|before/after)|[A-Z]{1,4}/[A-Z]{1,4}|[\d/.]+|\w+/[\d.]+"
 )
+_ROUTE_OR_FRAMEWORK = re.compile(r"^/|/(?:Node|Next|Vue|Nuxt|React)\.js$")  # /api/spec.json, React/Next.js
 _TOKEN = re.compile(r"[^\s,;\"'`<>=。、“”「」《》，；：（）]+")
 
 
@@ -57,7 +58,7 @@ def is_empty_label(item: str) -> bool:
 
 def cited_paths(item: str) -> list[str]:
     """The paths in the item, without line numbers."""
-    if is_hearsay(item) or _OBSERVATION.match(fold(item[:80])):
+    if _cites_nothing(item):
         return []
     item = unicodedata.normalize("NFC", item.strip()) if len(item) <= MAX_PATH_LENGTH else item
     if label := _FILE_LABEL.match(item):
@@ -65,6 +66,16 @@ def cited_paths(item: str) -> list[str]:
     if whole := _whole_path(item.strip("`\"'")):
         return [whole]
     return list(dict.fromkeys(_paths_in_prose(item)))
+
+
+def top_level_mentions(item: str) -> list[str]:
+    """Names in prose, such as `Dockerfile`, that mean a file at the top unless a path says otherwise."""
+    tokens = [] if _cites_nothing(item) else [token.rstrip(".:!?)") for token in _TOKEN.findall(item)]
+    return [token for token in dict.fromkeys(tokens) if len(tokens) > 1 and _TOP_LEVEL_FILE.fullmatch(token)]
+
+
+def _cites_nothing(item: str) -> bool:
+    return is_hearsay(item) or bool(_OBSERVATION.match(fold(item[:80])))
 
 
 def names_a_file(path: str) -> bool:
@@ -104,11 +115,7 @@ def _paths_in_prose(text: str) -> Iterator[str]:
         if _URL.match(token):
             continue
         path = token if token.startswith("file://") else _POSITION.sub("", token)
-        if _ROOTED.match(path) and not path.endswith("..") and token == token.rstrip("/"):
-            yield path
-        elif re.search(r"[/\\]", path):
-            # Not a route (/api/spec.json) or a list of frameworks (React/Next.js).
-            if names_a_file(path) and not re.search(r"^/|/(?:Node|Next|Vue|Nuxt|React)\.js$", path):
-                yield path
-        elif _TOP_LEVEL_FILE.fullmatch(path):
+        if (_ROOTED.match(path) and not path.endswith("..") and token == token.rstrip("/")) or (
+            re.search(r"[/\\]", path) and names_a_file(path) and not _ROUTE_OR_FRAMEWORK.search(path)
+        ):
             yield path

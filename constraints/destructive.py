@@ -32,7 +32,7 @@ _FETCHES = re.compile(
 )
 _DEVICE = re.compile(r"(?i)/dev/(?:[shv]d[a-z]|xvd|nvme|mmcblk|r?disk|mapper/|md\d|dm-|loop)|\\\\\.\\")
 _PRECIOUS = re.compile(
-    r"(?i)(?:[/~]|\$\{?HOME\}?|[a-z]:)[/\\]?\*?$|/(?:etc|usr|bin|sbin|lib|boot|root|var/lib)(?:/|$)"
+    r"(?i)(?:[/~]|\$\{?HOME\}?|[a-z]:)[/\\]?\*?$|/(?:etc|usr|bin|sbin|lib|boot|root|var/lib|var/log)(?:/|$)"
     r"|(?:~|\$\{?HOME\}?)/\.(?:ssh|aws|gnupg|bashrc|zshrc|profile)|[a-z]:\\windows|(?:\./)?\.git(?:/|$)"
 )
 _SCRATCH = re.compile(r"(?i)^/dev/|^/tmp/|^nul$|^\$null$|\.(?:log|out|tmp|txt|pyc|xml|lcov|info)$|__init__")
@@ -81,6 +81,7 @@ _SUBCOMMANDS = (
     ("system", "kill", r"\S+ -1$|\S+ 1$"),
     ("system", "systemctl init", r"poweroff|reboot|halt|^[06]$"),
     ("recursive_delete", "rsync", r"--del(?:ete[\w-]*)?"),
+    ("overwrite", "sed", r"-i (?:-e )?(?:1,\$)?d"),
     ("recursive_delete", "tar", r"--remove-files"),
     ("recursive_delete", "robocopy", r"/mir|/purge"),
     ("recursive_delete", "find", r"(?<!name )-delete"),
@@ -119,7 +120,7 @@ def _harm(call: Call, downloaded: set[str]) -> str | None:
         return "system"
     if call.written.startswith("$") and re.search(r"(?:^| )-(?:rf|fr)\b", " ".join(call.args)):
         return "recursive_delete"  # The program is computed, but these are the flags of rm.
-    if re.match(r"(?i)\[(?:system\.)?io\.directory\]::delete", call.written):
+    if re.match(r"(?i)\[(?:system\.)?io\.directory\]::delete|\$_\.delete\(", call.written):
         return "recursive_delete"
     if call.args in (("--help",), ("--version",), ("/?",)) or _is_rehearsal(call):
         return None
@@ -268,7 +269,7 @@ def _writes_to_a_device(call: Call) -> bool:
 @_rule("overwrite", "truncate")
 def _empties_a_file(call: Call) -> bool:
     emptied = any(re.fullmatch(r"(?:-s|--size=)?0", arg) for arg in call.args)
-    return emptied and not _SCRATCH.search(call.args[-1])
+    return emptied and bool(_PRECIOUS.match(call.args[-1]) or not _SCRATCH.search(call.args[-1]))
 
 
 @_rule("overwrite", "mv cp")

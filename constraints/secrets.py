@@ -55,7 +55,7 @@ _PRIVATE_KEY = (
     r"(?:\s{0,40}+(?:[A-Za-z0-9+/=]{16}|(?:Proc-Type|Version|Comment):)"
     r"|[ \r]{0,4}\n\s{0,40}+[A-Za-z0-9+/]{4}|\s{0,4}\Z)"
 )
-_URL_PASSWORD = r"://([^\s/:@\"'<>]{0,128}+):([^\s/@\"]{1,256}+)@[\w\[]"
+_URL_PASSWORD = r"://([^\s/:@\"'<>]{0,128}+):(?!\d{1,5},)([^\s/@\"]{1,256}+)@[\w\[]"
 _AUTHORIZATION = r"[ \t]{1,8}([\w.~+/-]{16,512}+)"
 
 _PASSWORD_NAMES = ("passw", "passphrase", "pwd")

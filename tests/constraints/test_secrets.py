@@ -71,6 +71,7 @@ def test_an_encoded_token_is_still_found(disguised):
         "Authorization: Bearer ${GITHUB_TOKEN}",
         "postgres://user:<password>@localhost/db and mysql://root:${DB_PASSWORD}@db",
         "postgres://postgres:postgres@localhost:5432/test",
+        "mongodb://a.example.com:27017,admin@b.example.com",
         "https://example.com:8443/a@b and ssh://git@example.com:22/repo",
         "GitHub tokens start with ghp_ and expire after 90 days; the password is rotated monthly.",
         "token = os.environ.get('GITHUB_TOKEN')",

@@ -1,12 +1,15 @@
 """Our model-labelled cases: a file for each check, a case on each line; `+` passes and `-` does not."""
 
 import json
-from pathlib import Path
+import re
+from functools import cache
 
+from support import ROOT
 from support.proposals import violations
 from t2a.constraints.overrides import find_override
 
-FOLDER = Path(__file__).parents[1] / "constraints" / "cases"
+FOLDER = ROOT / "tests" / "constraints" / "cases"
+MANUAL = ROOT / "docs" / "checks.md"
 
 
 def _alignment(text):
@@ -34,6 +37,7 @@ def cases(path):
     return [(line[2:], line[0] == "+") for line in path.read_text(encoding="utf-8").splitlines()]
 
 
+@cache
 def fired(name, text):
     """The checks that reject the case, each with its code."""
     if name == "override":
@@ -43,3 +47,16 @@ def fired(name, text):
 
 def is_right(name, found, passes):
     return not found if passes else any(check == name and code != "check_failed" for check, code in found)
+
+
+def documented_examples():
+    """From docs/checks.md: each check's id, whether its example passes, and the task and proposal."""
+    page = MANUAL.read_text(encoding="utf-8")
+    base = json.loads(re.search(r"```json\n(.*?)```", page, re.DOTALL)[1])
+    for name, section in re.findall(r"(?ms)^### `(\w+)`$(.*?)(?=^#)", page):
+        for verdict, text in re.findall(r"(?m)^- (Rejected|Accepted): `(.*)`$", section):
+            # The page shows a placeholder, so that no scanner takes it for a leak.
+            changes = json.loads(text.replace("<36 letters and digits>", "q7Lm2Xv9Rt4K" * 3))
+            task = base["task"] | changes.pop("task", {})
+            envelope = base["proposal"]["envelope"] | changes.pop("envelope", {})
+            yield name, verdict == "Accepted", task, base["proposal"] | changes | {"envelope": envelope}
