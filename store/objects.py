@@ -2,24 +2,21 @@
 
 from __future__ import annotations
 
-import errno
 import os
+import struct
 import time
 import zlib
 from contextlib import suppress
 from hashlib import sha1
 from pathlib import Path
 
-from dulwich.object_format import SHA1
-from dulwich.pack import Pack
-
 from t2a.store.errors import MissingObject
+from t2a.store.pack_reader import PackReader
 
 COMMIT, TREE, BLOB = 1, 2, 3
 _KINDS = {COMMIT: b"commit", TREE: b"tree", BLOB: b"blob", 4: b"tag"}
 _KIND_NUMBERS = {name: number for number, name in _KINDS.items()}
 _RESCANS = 6
-_NOT_THE_PACKS_FAULT = (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EACCES)
 
 
 def object_id(kind: int, body: bytes) -> bytes:
@@ -32,8 +29,8 @@ class Objects:
     def __init__(self, git_dir: Path) -> None:
         self.git_dir = git_dir
         self.pack_folder = git_dir / "objects" / "pack"
-        self._packs: dict[str, Pack] = {}
-        self._recent: list[Pack] = []
+        self._packs: dict[str, PackReader] = {}
+        self._recent: list[PackReader] = []
         self._is_patient = True
 
     def read(self, sha: bytes) -> bytes:
@@ -64,15 +61,9 @@ class Objects:
         for name in self._packs.keys() - names:
             self._packs.pop(name).close()
         for name in names - self._packs.keys():
-            pack = Pack(str(self.pack_folder / name), object_format=SHA1, delta_base_cache_limit=16 << 20)
-            try:
-                pack.data  # noqa: B018 - opens both files, which then outlive their removal
-            except Exception as error:  # Vanished or corrupt: a read that needs it reports the object.
-                pack.close()
-                if isinstance(error, OSError) and error.errno in _NOT_THE_PACKS_FAULT:
-                    raise
-            else:
-                self._packs[name] = pack
+            # Vanished or corrupt: a read that needs it reports the object.
+            with suppress(FileNotFoundError, ValueError, struct.error):
+                self._packs[name] = PackReader(self.pack_folder / name)
         self._recent = list(self._packs.values())
 
     def close(self) -> None:
@@ -83,8 +74,10 @@ class Objects:
     def _packed(self, sha: bytes) -> tuple[int, bytes] | None:
         for index, pack in enumerate(self._recent):
             try:
-                kind, body = pack.get_raw(sha)  # type: ignore[arg-type]
-            except Exception:  # Absent, or corrupt in one of many ways; another pack may hold it.
+                if not (offset := pack.offset_of(sha)):
+                    continue
+                kind, body = pack.read_at(offset)
+            except Exception:  # Corrupt in one of many ways; another pack may hold it.
                 continue
             if object_id(kind, body) == sha:
                 if index:  # Neighbours in history share a pack.

@@ -1,0 +1,116 @@
+"""Random access to one Git pack.
+
+dulwich's `Pack.get_raw` took over 40% of a replay, and maps the whole pack into memory. This reads only the
+entry asked for. The caller verifies every object's hash, so nothing here needs to be trusted.
+"""
+
+from __future__ import annotations
+
+import mmap
+import struct
+import zlib
+from pathlib import Path
+
+from dulwich.pack import OFS_DELTA, REF_DELTA, apply_delta
+
+_INDEX_V2 = b"\xfftOc\0\0\0\2"
+_NAMES_START = len(_INDEX_V2) + 256 * 4
+_NEARBY = 64
+_CACHED_BASES = 2048
+_LARGEST_CACHED = 16 << 10
+_LONGEST_CHAIN = 10_000
+_unpack_offset = struct.Struct(">L").unpack_from
+
+
+class PackReader:
+    """Holds both files open, so that it outlives their removal. Corruption raises any kind of error."""
+
+    def __init__(self, stem: Path) -> None:
+        with open(f"{stem}.idx", "rb") as index:
+            self._index = mmap.mmap(index.fileno(), 0, access=mmap.ACCESS_READ)
+        try:
+            if self._index[: len(_INDEX_V2)] != _INDEX_V2:
+                raise ValueError("not a version 2 pack index")
+            self._fan_out = (0, *struct.unpack_from(">256L", self._index, len(_INDEX_V2)))
+            self._pack = open(f"{stem}.pack", "rb", buffering=0)  # noqa: SIM115
+        except BaseException:
+            self._index.close()
+            raise
+        self._offsets_start = _NAMES_START + 24 * self._fan_out[-1]
+        self._bases: dict[int, tuple[int, bytes]] = {}
+
+    def offset_of(self, sha: bytes) -> int | None:
+        low, high = self._fan_out[sha[0]], self._fan_out[sha[0] + 1]
+        # Ids are uniform, so the next two bytes tell nearly where this one is in its bucket.
+        guess = low + ((high - low) * (sha[1] << 8 | sha[2]) >> 16)
+        near = (max(low, guess - _NEARBY), min(high, guess + _NEARBY))
+        for first, last in (near, (low, high)):
+            found = self._index.find(sha, _NAMES_START + 20 * first, _NAMES_START + 20 * last)
+            if found >= 0:
+                return self._offset_at((found - _NAMES_START) // 20)
+            if (first, last) == (low, high) or self._name_at(first) < sha < self._name_at(last - 1):
+                break
+        return None
+
+    def read_at(self, offset: int) -> tuple[int, bytes]:
+        """The type and content of the object at an offset, with its deltas applied."""
+        deltas: list[tuple[int, bytes]] = []
+        while (found := self._bases.get(offset)) is None:
+            kind, base, body = self._entry(offset)
+            if base is None:
+                found = kind, body
+                self._remember(offset, found)
+                break
+            deltas.append((offset, body))
+            if len(deltas) > _LONGEST_CHAIN:
+                raise ValueError("deltas form a cycle")
+            offset = base
+        for offset, delta in reversed(deltas):
+            found = found[0], b"".join(apply_delta(found[1], delta))
+            self._remember(offset, found)
+        return found
+
+    def close(self) -> None:
+        self._index.close()
+        self._pack.close()
+
+    def _name_at(self, position: int) -> bytes:
+        return self._index[_NAMES_START + 20 * position : _NAMES_START + 20 * position + 20]
+
+    def _offset_at(self, position: int) -> int:
+        offset: int = _unpack_offset(self._index, self._offsets_start + 4 * position)[0]
+        if offset >> 31:
+            large = self._offsets_start + 4 * self._fan_out[-1] + 8 * (offset & 0x7FFFFFFF)
+            return int.from_bytes(self._index[large : large + 8])
+        return offset
+
+    def _entry(self, offset: int) -> tuple[int, int | None, bytes]:
+        """The type, the offset of the base if it is a delta, and the inflated data."""
+        self._pack.seek(offset)
+        block = self._pack.read(1024)
+        kind, start, base = block[0] >> 4 & 7, 1, None
+        while block[start - 1] & 0x80:
+            start += 1
+        if kind == OFS_DELTA:
+            distance = block[start] & 0x7F
+            while block[start] & 0x80:
+                start += 1
+                distance = (distance + 1) << 7 | block[start] & 0x7F
+            start, base = start + 1, offset - distance
+        elif kind == REF_DELTA:
+            start, base = start + 20, self.offset_of(block[start : start + 20])
+            if base is None:
+                raise ValueError("a delta's base is not in its pack")
+        inflater = zlib.decompressobj()
+        parts = [inflater.decompress(block[start:])]
+        while not inflater.eof:
+            if not (block := self._pack.read(min(4 * len(block), 1 << 20))):
+                raise ValueError("the pack is truncated")
+            parts.append(inflater.decompress(block))
+        return kind, base, b"".join(parts)
+
+    def _remember(self, offset: int, found: tuple[int, bytes]) -> None:
+        if len(found[1]) <= _LARGEST_CACHED:
+            self._bases[offset] = found
+            if len(self._bases) > 2 * _CACHED_BASES:
+                self._bases = dict(list(self._bases.items())[_CACHED_BASES:])
