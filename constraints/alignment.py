@@ -102,7 +102,7 @@ def _without_pasted_anchors(claim: str, anchors: Sequence[str]) -> str:
     """An anchor stays only where a sentence goes on from it, as its subject does."""
     for anchor in anchors:
         if pattern := anchor_pattern(anchor):
-            claim = re.sub(rf"(?i:{pattern})(?!(?:\(\))?`?(?:'s)? [a-z])", " ", claim)
+            claim = re.sub(rf"(?i:{pattern})(?!(?:\(\))?`?(?:'s)? [a-z]|[{HAN}])", " ", claim)
     return claim
 
 

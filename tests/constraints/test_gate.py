@@ -192,6 +192,12 @@ def test_an_anchor_relates_a_claim_only_as_part_of_a_sentence(claim, related):
     assert summary(found) == ([] if related else [("goal_alignment", "unrelated", "/claim")])
 
 
+def test_a_chinese_anchor_inside_a_sentence_relates_the_claim():
+    task_changes = {"objective": "拒绝过期的优惠券", "required_anchors": ["优惠券"]}
+    assert violations({"task": task_changes, "claim": "结算前比较优惠券的截止日。"}) == []
+    assert violations({"task": task_changes, "claim": "更换首页横幅。优惠券"})
+
+
 @pytest.mark.parametrize(
     "changes",
     [
