@@ -9,7 +9,7 @@ EDITABLE := $(PIP) install --config-settings editable_mode=strict --no-build-iso
 FILES := $(shell find $(SOURCE) -type f -not -path '*/__pycache__/*' | sort | cksum | cut -d' ' -f1)
 LINKED := $(VENV)/linked-$(FILES)
 
-.PHONY: demo test soak lint format setup clean
+.PHONY: demo test soak bench reference lint format setup clean
 
 demo: $(LINKED)
 	$(BIN)/t2a demo
@@ -19,6 +19,13 @@ test: setup
 
 soak: setup
 	$(BIN)/pytest -q -m soak
+
+bench: $(VENV)/bench $(LINKED)
+	$(BIN)/python benchmarks/bench.py $(ONLY)
+
+reference: setup
+	$(BIN)/python -m t2a.schemas.generate
+	$(BIN)/python tests/support/reference.py
 
 lint: setup
 	$(BIN)/ruff check .
@@ -40,8 +47,8 @@ $(VENV)/ready:
 	$(PIP) install 'setuptools>=77'
 	touch $@
 
-$(VENV)/dev: pyproject.toml | $(VENV)/ready
-	$(EDITABLE) -e '.[dev]'
+$(VENV)/dev $(VENV)/bench: pyproject.toml | $(VENV)/ready
+	$(EDITABLE) -e '.[$(@F)]'
 	touch $@
 
 $(LINKED): pyproject.toml | $(VENV)/ready

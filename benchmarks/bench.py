@@ -1,0 +1,58 @@
+"""Run the speed benchmarks, each interleaved with its peer, and print a Markdown table."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import platform
+import sqlite3
+import tempfile
+from pathlib import Path
+
+import commands
+import history
+import plain_store
+import serving
+from ledgers import NOW, Ledgers
+from timing import HEADER
+
+BENCHMARKS = {
+    "cold-reads": commands.cold_reads,
+    "cold-writes": commands.cold_writes,
+    "transaction": commands.transaction,
+    "mcp": serving.over_mcp,
+    "commit-at-scale": commands.commit_at_scale,
+    "replay-verify": history.replay_and_verify,
+    "import": history.importing,
+    "sync": history.syncing,
+    "disk": history.disk,
+    "eventsourcing": plain_store.append_and_replay,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"default: all of {', '.join(BENCHMARKS)}")
+    default = Path(__file__).resolve().parents[1] / "build" / "bench"
+    parser.add_argument("--folder", type=Path, default=default, help="where ledgers are made and kept")
+    parser.add_argument("--rounds", type=int, default=1, help="rounds of the work that takes minutes")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.names) - BENCHMARKS.keys():
+        parser.error(f"no benchmark named {', '.join(sorted(unknown))}")
+
+    arguments.folder.mkdir(parents=True, exist_ok=True)
+    ledgers = Ledgers(arguments.folder.resolve(), arguments.rounds)
+    with tempfile.TemporaryDirectory() as user:
+        # A user of its own keeps the real ~/.t2a and Git configuration out of the figures.
+        os.environ.setdefault("NPM_CONFIG_USERCONFIG", str(Path.home() / ".npmrc"))
+        os.environ.update(HOME=user, T2A_NOW=NOW.isoformat(), T2A_ACTOR="bench")
+        Path(user, ".gitconfig").write_text("[user]\nname = bench\nemail = bench@example.invalid\n")
+        python = f"Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}"
+        print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, {python}\n\n{HEADER}")
+        for name in arguments.names or BENCHMARKS:
+            for row in BENCHMARKS[name](ledgers):
+                print(row.markdown(), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,111 @@
+"""Realistic ledgers, made through the real workflow with fsync and every check on."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from corpus import Corpus
+
+from t2a.cli.tools import open_workflow
+from t2a.memory import Memory
+
+MEMORIES = 10_000
+NOW = datetime(2026, 1, 31, tzinfo=UTC)
+"""The benchmark's clock. Ledgers are written over the month before it, so their memories are still active."""
+_LARGEST = 100_000
+
+
+class Ledgers:
+    """Snapshots of one growing ledger, kept between runs because the largest takes minutes to make."""
+
+    def __init__(self, folder: Path, long_rounds: int = 1) -> None:
+        self.folder = folder
+        self.long_rounds = long_rounds
+
+    def with_events(self, count: int) -> Path:
+        return self._snapshot(f"events-{count}")
+
+    def with_memories(self) -> Path:
+        return self._snapshot(f"memories-{MEMORIES}")
+
+    @contextmanager
+    def copy_of(self, home: Path) -> Iterator[Path]:
+        """A copy to write to, so that every run starts from the same ledger."""
+        with self.scratch(f"copy-of-{home.name}") as copy:
+            shutil.copytree(home, copy, ignore=shutil.ignore_patterns("tasks"))
+            with Memory.open(copy) as memory:
+                memory.search("warm")
+            os.sync()
+            yield copy
+
+    @contextmanager
+    def scratch(self, name: str) -> Iterator[Path]:
+        path = self.folder / name
+        shutil.rmtree(path, ignore_errors=True)
+        try:
+            yield path
+        finally:
+            shutil.rmtree(path, ignore_errors=True)
+
+    def _snapshot(self, name: str) -> Path:
+        if not (self.folder / name).exists():
+            self._grow_until(name)
+        return self.folder / name
+
+    def _grow_until(self, wanted: str) -> None:
+        corpus, known, events = Corpus(1), list[str](), 0
+        with self.scratch("growing") as home, open_workflow(home, "bench") as workflow:
+            memory = Memory(workflow)
+            while not (self.folder / wanted).exists():
+                os.environ["T2A_NOW"] = (NOW - timedelta(days=30 * (1 - events / _LARGEST))).isoformat()
+                _one_task(memory, corpus, known)
+                events = workflow.read(lambda view: view.count())
+                reached = [f"events-{size}" for size in (1000, 10_000, _LARGEST) if events >= size]
+                for name in reached + ([f"memories-{MEMORIES}"] if len(known) >= MEMORIES else []):
+                    if not (self.folder / name).exists():
+                        print(f"Made the ledger {name}", file=sys.stderr)
+                        workflow.close()
+                        shutil.copytree(home, self.folder / "partial", ignore=shutil.ignore_patterns("tasks"))
+                        os.replace(self.folder / "partial", self.folder / name)
+        os.environ["T2A_NOW"] = NOW.isoformat()
+
+
+def answer_to(question: dict[str, Any], corpus: Corpus, statement: str) -> dict[str, Any]:
+    sources = [question["event_id"]]
+    add = {"op": "add", "topic": corpus.topic(), "statement": statement, "keywords": corpus.words(6)}
+    return {
+        "event_id": question["event_id"],
+        "decision": "commit",
+        "operations": [{**add, "source_event_ids": sources}],
+        "rationale": "A lasting fact that no related memory covers.",
+    }
+
+
+def _one_task(memory: Memory, corpus: Corpus, known: list[str]) -> None:
+    """Four in ten tasks are handoffs, a tenth of them rejected once; four are adds; two change a memory."""
+    dice, statement = corpus.dice, corpus.statement()
+    kind = dice.random()
+    if kind < 0.4:
+        handoff = memory.remember(f"Please keep in mind: {statement}")
+        question = json.loads(handoff.files["input.json"])
+        if kind < 0.04:
+            memory.submit(handoff.task_id, answer_to(question, corpus, f"{statement} It uses port 8443."))
+        verdict = memory.submit(handoff.task_id, answer_to(question, corpus, statement))
+        shutil.rmtree(handoff.task_dir)
+    elif kind < 0.8 or not known:
+        verdict = memory.add(statement, topic=corpus.topic(), pinned=dice.random() < 0.03)
+    elif kind < 0.88:
+        verdict = memory.update(dice.choice(known), statement)
+    elif kind < 0.98:
+        verdict = memory.reinforce(dice.choice(known))
+    else:
+        verdict = memory.forget(known.pop(dice.randrange(len(known))))
+    known += [change["memory_id"] for change in verdict.details.get("changes", []) if change["op"] == "add"]
