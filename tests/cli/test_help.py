@@ -1,0 +1,51 @@
+import os
+import shlex
+import subprocess
+
+import click
+import pytest
+
+from support import reference
+from support.commands import BIN
+
+COMMANDS = dict(reference.every_command())
+
+
+def test_the_reference_matches_the_commands():
+    assert reference.PAGE.read_text(encoding="utf-8") == reference.render(), "run `make reference`"
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_command_has_help_and_an_example_whose_options_exist(name):
+    command = COMMANDS[name]
+    examples = [line[line.index(name) :] for line in reference.examples_of(command) if name in line]
+    assert command.help
+    assert examples
+    options = [param for param in command.params if isinstance(param, click.Option)]
+    assert [option.name for option in options if not (option.help or option.hidden)] == []
+    if not isinstance(command, click.Group):
+        known = {flag for option in options for flag in (*option.opts, *option.secondary_opts)}
+        for example in examples:
+            words = shlex.split(example.split(" -- ")[0].split(" | ")[0])
+            assert {word for word in words if word.startswith("--")} <= known
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("t2a ver", "verify"),
+        ("t2a policy s", "set show"),
+        ("t2a log --type val", "validation"),
+        ("t2a-memory search --li", "--limit"),
+    ],
+)
+def test_bash_completes_commands_options_and_values(typed, offered):
+    program = typed.split()[0]
+    name = program.replace("-", "_")
+    script = f"""
+        eval "$(_{name.upper()}_COMPLETE=bash_source {program})"
+        COMP_WORDS=({typed}); COMP_CWORD={len(typed.split()) - 1}
+        _{name}_completion {program}; echo "${{COMPREPLY[*]}}"
+    """
+    environment = {**os.environ, "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+    assert subprocess.check_output(["bash", "-c", script], env=environment, text=True).strip() == offered
