@@ -3,6 +3,8 @@
     python benchmarks/recall.py [--cross-validate] [FILE]
 
 A hit is a top-10 memory that shares a dialogue id with the question; each conversation is searched alone.
+The first rows import each conversation into a new home and search it through `Memory`, as a user would.
+Cross-validation, which must vary the weights, calls the index directly.
 LoCoMo (snap-research/LoCoMo, CC BY-NC 4.0) is labelled by its authors and is not shipped here. The keywords
 are model-written, with no sight of the questions.
 """
@@ -12,22 +14,45 @@ import itertools
 import json
 import random
 import sqlite3
+import tempfile
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from t2a.memory import Memory
 from t2a.memory.search import index
 from t2a.memory.search.scoring import Weights
 
 DEFAULT_FILE = Path(__file__).resolve().parents[2] / "shared" / "cases" / "locomo.json"
-FITTED = Weights()
 GRID = [Weights(*values) for values in itertools.product((0, 0.5), (0, 0.3), (0, 0.15, 0.3, 0.45))]
 
 Conversation = dict[str, Any]
 
 
-def hits(conversation: Conversation, *, keywords: bool, weights: Weights = FITTED) -> int:
-    """How many of one conversation's questions find their evidence."""
+def hits(conversation: Conversation, *, keywords: bool) -> int:
+    """How many of one conversation's questions find their evidence, after an import."""
+    entries = [
+        {"statement": each["statement"], "keywords": each["keywords"] if keywords else []}
+        for each in conversation["memories"]
+    ]
+    # Of statements that import takes as duplicates, only the one that it keeps is evidence.
+    evidence = {
+        each["statement"].strip(): set(each["dialogue_ids"]) for each in conversation["memories"][::-1]
+    }
+    with tempfile.TemporaryDirectory() as folder, Memory.open(Path(folder) / "home") as memory:
+        verdict = memory.import_data("\n".join(map(json.dumps, entries)).encode(), format="jsonl")
+        if verdict.status != "committed":
+            raise SystemExit(f"The import was {verdict.status}: {verdict.violations[0].message}")
+        return sum(
+            any(
+                evidence[found.statement] & set(question["dialogue_ids"])
+                for found in memory.search(question["question"], limit=10)
+            )
+            for question in conversation["questions"]
+        )
+
+
+def index_hits(conversation: Conversation, *, keywords: bool, weights: Weights) -> int:
     memories = conversation["memories"]
     with closing(sqlite3.connect(":memory:")) as db:
         for statement in index.SCHEMA:
@@ -49,7 +74,9 @@ def hit_rate(conversations: list[Conversation], *, keywords: bool) -> float:
 
 def held_out_rate(conversations: list[Conversation], *, keywords: bool) -> float:
     """Score each conversation with the weights that do best on all the others."""
-    table = [[hits(each, keywords=keywords, weights=weights) for each in conversations] for weights in GRID]
+    table = [
+        [index_hits(each, keywords=keywords, weights=weights) for each in conversations] for weights in GRID
+    ]
     total = sum(max(table, key=lambda row: sum(row) - row[held])[held] for held in range(len(conversations)))
     return total / _questions(conversations)
 

@@ -89,7 +89,8 @@ class _Survey(NamedTuple):
 
 
 def _survey(view: View, max_chars: int) -> _Survey:
-    head = view.head()
+    # Not `view.head()`, which would parse the event, and that may be a whole import.
+    head = view.db.execute("SELECT id FROM events ORDER BY depth DESC, id DESC LIMIT 1").fetchone()
     latest = filter(None, (next(shortlist.corrected(view), None), shortlist.newest(view)))
     sources = (
         shortlist.conflicted(view),
@@ -98,7 +99,7 @@ def _survey(view: View, max_chars: int) -> _Survey:
         shortlist.recent(view, pinned=False),
     )
     lists = [list(latest), *(list(_enough(states, max_chars)) for states in sources)]
-    return _Survey(head.id if head else None, shortlist.tally(view), lists)
+    return _Survey(head[0] if head else None, shortlist.tally(view), lists)
 
 
 def _enough(states: Iterable[State], max_chars: int) -> Iterator[State]:

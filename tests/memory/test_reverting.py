@@ -1,0 +1,131 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from support.answers import answer, checks_of
+from support.commands import t2a, t2a_memory
+from support.memories import added, assert_verifies, in_conflict, json_lines, statements
+from t2a.cli.tools import open_workflow
+from t2a.memory import Memory
+from t2a.store.errors import InputError
+
+
+def snapshot(memory):
+    return sorted((m.id, m.statement, m.topic, m.keywords, m.pinned, m.confidence) for m in memory.read())
+
+
+def merge(memory, *ids, statement):
+    operation = {"op": "merge", "memory_ids": ids, "topic": "merged", "statement": statement}
+    return memory.commit(answer(memory.remember(statement).task_dir, operation))
+
+
+def codes_of(verdict):
+    return [violation.code for violation in verdict.violations]
+
+
+CHANGES = {
+    "add": lambda memory, a, b: memory.add("Something new."),
+    "update": lambda memory, a, b: memory.update(a, "Use yarn.", topic="other", keywords=["x"]),
+    "merge": lambda memory, a, b: merge(memory, a, b, statement="Use pnpm to install."),
+    "forget": lambda memory, a, b: memory.forget(a),
+    "pin": lambda memory, a, b: memory.pin(a),
+    "unpin": lambda memory, a, b: memory.unpin(b),
+    "reinforce": lambda memory, a, b: memory.reinforce(a),
+    "import": lambda memory, a, b: memory.import_data(json_lines("One.", "Two.", "Use pnpm.")),
+}
+
+
+@pytest.mark.parametrize("kind", CHANGES)
+def test_a_change_is_undone_exactly_and_the_undo_can_be_undone(workflow, memory, set_day, kind):
+    set_day(0)
+    a = added(memory, "Use pnpm.", topic="tooling", confidence=0.8, keywords=["node"])
+    b = added(memory, "Install with pnpm.", pinned=True)
+    set_day(9)
+    before = snapshot(memory)
+    set_day(5)
+    task_id = CHANGES[kind](memory, a, b).task_id
+    set_day(9)
+    after = snapshot(memory)
+    assert after != before
+
+    undo = memory.revert(task_id)
+    assert snapshot(memory) == before
+    assert codes_of(memory.revert(task_id)) == ["already_reverted"]
+    memory.revert(undo.task_id)
+    assert snapshot(memory) == after
+    assert_verifies(workflow)
+    t2a("replay", code=0)
+    assert snapshot(memory) == after
+
+
+@settings(max_examples=12)
+@given(st.lists(st.sampled_from(["update", "forget", "restore", "pin", "unpin", "reinforce"]), max_size=5))
+def test_any_run_of_changes_can_be_undone_from_the_last_to_the_first(tmp_path_factory, kinds):
+    with pytest.MonkeyPatch.context() as patch, open_workflow(tmp_path_factory.mktemp("home")) as workflow:
+        patch.setenv("T2A_NOW", "2026-01-01")
+        memory = Memory(workflow)
+        name, trail = added(memory, "Version 0.", confidence=0.5), []
+        for step, kind in enumerate(kinds, 1):
+            before = snapshot(memory)
+            verdict = getattr(memory, kind)(name, *[f"Version {step}."] * (kind == "update"))
+            if verdict.status == "committed":
+                trail.append((verdict.task_id, before))
+        for task_id, before in reversed(trail):
+            assert codes_of(memory.revert(task_id)) in ([], ["nothing_to_undo"])
+            assert snapshot(memory) == before
+
+
+def test_a_later_change_blocks_the_whole_revert_and_is_named(memory):
+    imported = memory.import_data(json_lines("One.", "Two."))
+    later = memory.update(memory.search("two")[0].id, "Three.")
+    refusal = t2a_memory("revert", imported.task_id, code=1)
+    assert f"update in {later.task_id}" in refusal.out
+    assert statements(memory.read()) == ["One.", "Three."]
+    t2a_memory("revert", later.task_id, code=0)
+    t2a_memory("revert", imported.task_id[:14], code=0)
+    assert memory.read() == []
+
+
+def test_an_import_is_reverted_although_one_of_its_memories_was_forgotten(memory):
+    imported = memory.import_data(json_lines("One.", "Two."))
+    memory.forget(memory.search("two")[0].id)
+    undo = memory.revert(imported.task_id)
+    assert memory.read() == []
+    memory.revert(undo.task_id)
+    assert statements(memory.read()) == ["One."]
+
+
+@pytest.mark.parametrize("kind", ["update", "forget"])
+def test_a_revert_that_would_make_a_duplicate_is_refused(workflow, memory, kind):
+    task_id = CHANGES[kind](memory, added(memory, "Use pnpm."), None).task_id
+    twin = added(memory, "use PNPM")
+    refusal = memory.revert(task_id)
+    assert checks_of(refusal) == ["duplicate"]
+    assert twin in refusal.violations[0].message
+    assert_verifies(workflow)
+
+
+def test_a_conflict_is_neither_half_undone_nor_reopened(workflow, memory):
+    name = in_conflict(workflow, memory, "Deploy on Monday.", "Deploy on Friday.")
+    assert codes_of(memory.revert(memory.history(name)[-1].task_id)) == ["in_conflict"]
+    settled = memory.update(name, "Deploy on Tuesday.")
+    assert codes_of(memory.revert(settled.task_id)) == ["settled_conflict"]
+
+
+def test_only_a_commit_to_memory_can_be_reverted(home, memory):
+    with pytest.raises(InputError, match="no task"):
+        memory.revert("memory-000000000000")
+    assert not home.exists()
+    unanswered = memory.remember("Hello.")
+    assert codes_of(memory.revert(unanswered.task_id)) == ["not_a_commit"]
+    memory.commit(answer(unanswered.task_dir))
+    assert codes_of(memory.revert(unanswered.task_id)) == ["nothing_to_undo"]
+
+
+def test_the_user_is_told_when_the_earlier_version_has_faded(memory, set_day):
+    set_day(0)
+    name = added(memory, "The port is 5433.")
+    set_day(30)
+    task_id = memory.update(name, "The port is 6543.").task_id
+    set_day(40)
+    assert "is pruned" in t2a_memory("revert", task_id, code=0).out
