@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import math
 import re
+import threading
 from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from t2a.agents.check_commands import suggest_test_command
 from t2a.agents.specialist import BaseSpecialist, SpecialistProfile
+from t2a.agents.tools import ToolContext
 from t2a.constraints.records import AgentProposal, TaskSpec
 from t2a.constraints.text import word_set, words
 
@@ -41,7 +44,7 @@ class LocalSpecialist(BaseSpecialist):
     def run(self, task: TaskSpec) -> list[AgentProposal]:
         wanted = _terms(task.objective)
         listing = self.tools.glob()
-        files = self._read(listing.data, wanted)
+        files = _read(self.tools, listing.data, wanted, self.cancel)
         if self.cancel.is_set():
             return []
         findings = [
@@ -54,7 +57,7 @@ class LocalSpecialist(BaseSpecialist):
             finding, places = _locate(anchor, files)
             findings.append(finding)
             evidence += places
-        ranked = _rank(files, wanted)
+        ranked = _rank(files, wanted)[:MAX_FILES_CITED]
         if ranked:
             places = [f"{file.path}:{_best_line(file, wanted)}" for file in ranked]
             reasons = (", ".join(wanted[term] for term in sorted(file.terms)) for file in ranked)
@@ -81,18 +84,27 @@ class LocalSpecialist(BaseSpecialist):
         )
         return [proposal]
 
-    def _read(self, paths: tuple[str, ...], wanted: dict[str, str]) -> list[_File]:
-        files = []
-        budget = MAX_CHARACTERS_READ
-        for path in paths:
-            if budget < 0 or self.cancel.is_set():
-                break
-            if (result := self.tools.read_file(path)).ok:
-                budget -= len(result.data)
-                lines = result.data.removesuffix("\n").split("\n")
-                # A term in the path says more about a file than one more mention inside it.
-                files.append(_File(path, lines, _mentions(result.data + f" {path}" * 5, wanted)))
-        return files
+
+def most_relevant_first(tools: ToolContext, paths: Sequence[str], objective: str) -> list[str]:
+    wanted = _terms(objective)
+    ranked = _rank(_read(tools, paths, wanted, threading.Event()), wanted)
+    return list(dict.fromkeys([*(file.path for file in ranked), *paths]))
+
+
+def _read(
+    tools: ToolContext, paths: Sequence[str], wanted: dict[str, str], cancel: threading.Event
+) -> list[_File]:
+    files = []
+    budget = MAX_CHARACTERS_READ
+    for path in paths:
+        if budget < 0 or cancel.is_set():
+            break
+        if (result := tools.read_file(path)).ok:
+            budget -= len(result.data)
+            lines = result.data.removesuffix("\n").split("\n")
+            # A term in the path says more about a file than one more mention inside it.
+            files.append(_File(path, lines, _mentions(result.data + f" {path}" * 5, wanted)))
+    return files
 
 
 def _stem(word: str) -> str:
@@ -127,7 +139,7 @@ def _rank(files: list[_File], wanted: dict[str, str]) -> list[_File]:
     def score(file: _File) -> float:
         return sum(rarity[term] * count / (count + 2) for term, count in file.terms.items())
 
-    return sorted((file for file in files if file.terms), key=score, reverse=True)[:MAX_FILES_CITED]
+    return sorted((file for file in files if file.terms), key=score, reverse=True)
 
 
 def _best_line(file: _File, wanted: dict[str, str]) -> int:

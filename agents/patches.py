@@ -18,7 +18,9 @@ class PatchError(ValueError):
     """A hunk does not fit the file as given."""
 
 
-def unified_diff(hunks: Sequence[PatchHunk], originals: Mapping[str, bytes]) -> bytes:
+def unified_diff(
+    hunks: Sequence[PatchHunk], originals: Mapping[str, bytes], *, git_headers: bool = True
+) -> bytes:
     """`originals` maps each hunk's path to the file's bytes. Print the result as bytes, CRs and all."""
     files = {relative_path(path): data for path, data in originals.items()}
     by_path: dict[str, list[PatchHunk]] = {}
@@ -30,7 +32,7 @@ def unified_diff(hunks: Sequence[PatchHunk], originals: Mapping[str, bytes]) -> 
     return b"".join(
         line
         for path, own in by_path.items()
-        for line in _file_diff(path, files[path], _patched(files[path], own))
+        for line in _file_diff(path, files[path], _patched(files[path], own), git_headers)
     )
 
 
@@ -63,11 +65,12 @@ def _replace(text: str, hunk: PatchHunk) -> str:
     return text[: match.start()] + newline.join(new) + text[match.end() :]
 
 
-def _file_diff(path: str, before: bytes, after: bytes) -> Iterator[bytes]:
+def _file_diff(path: str, before: bytes, after: bytes, git_header: bool) -> Iterator[bytes]:
     if before == after:
         return
     old_name, new_name = _quoted(f"a/{path}"), _quoted(f"b/{path}")
-    yield b"diff --git %s %s\n" % (old_name, new_name)
+    if git_header:
+        yield b"diff --git %s %s\n" % (old_name, new_name)
     # Git ends lines at LF alone, where splitlines would also end them at CR.
     old_lines, new_lines = io.BytesIO(before).readlines(), io.BytesIO(after).readlines()
     end_of_name = b"\t" * (" " in path)

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from t2a.constraints.scopes import in_scope, relative_path
+from t2a.store.home import Home
 
 MAX_FILE_BYTES = 2 * 1024 * 1024
 # These hold credentials, and the requests as typed, which no specialist may see under any scope.
@@ -90,7 +91,7 @@ class ScopedWorkspace:
         exact = target is not None and relative_path(target.as_posix()) == target.as_posix()
         if target is None or not exact or not in_scope(target.as_posix(), self.scopes):
             raise Refused(f"{path} leads outside the task's scopes through a symlink.")
-        if _PRIVATE_FOLDERS.intersection(part.casefold() for part in target.parts):
+        if _PRIVATE_FOLDERS.intersection(part.casefold() for part in target.parts) or _is_in_home(real):
             raise Refused(f"{path} is version control or ledger data, which no task may read.")
         return real
 
@@ -100,6 +101,14 @@ def require_relative(path: str) -> str:
     if name is None:
         raise Refused(f"{path!r} is not allowed. Give a path relative to the workspace, with no '..'.")
     return name
+
+
+def _is_in_home(real: Path) -> bool:
+    """A home may have any name: it is known by its ledger."""
+    return any(
+        folder.name.casefold() in ("tasks", "cache") and Home(folder.parent).has_ledger
+        for folder in real.parents
+    )
 
 
 def _fixed_part(glob: str) -> tuple[str, ...]:

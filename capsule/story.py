@@ -85,6 +85,9 @@ def _summary(workflow: Workflow, view: View, event: Event) -> str:
             return (
                 f"void, as its task was committed elsewhere first: {line}" if event.id in view.void else line
             )
+        case "note" if "specialist" in data:
+            score = f", {data['result']}, score {data['score']:g}" if "score" in data else ""
+            return f"{event.outcome}: {data['specialist']}{score}"
         case "merge":
             return "joins " + " and ".join(parent[:12] for parent in event.parents)
     return event.outcome

@@ -73,8 +73,13 @@ for _option in log.params:
 
 @command("t2a show memory-3f9a1c07b2d4", "t2a show 8c41e0a7")
 @click.argument("name", metavar="ID", type=TEXT)
-def show(call: Call, name: str) -> None:
+@click.option("--patch", is_flag=True, help="Print only a checked record's hunks, as a diff for `git apply`.")
+def show(call: Call, name: str, patch: bool) -> None:
     """Show one event, or one task's whole story, with its texts."""
+    if patch:
+        from t2a.cli.records import say_patch
+
+        return say_patch(call, name)
     workflow = call.workflow()
     shown = workflow.read(lambda view: _event_or_task(workflow, view, name))
     if call.as_json:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from t2a.agents.toolset import pipeline_tools
 from t2a.capsule.tool import Tool
 from t2a.capsule.workflow import Workflow
 from t2a.memory.tool import MemoryTool
-from t2a.store.home import HomeLike
+from t2a.store.home import HomeLike, find_home
 
 
 def builtin_tools() -> list[Tool]:
@@ -14,4 +15,5 @@ def builtin_tools() -> list[Tool]:
 
 
 def open_workflow(home: HomeLike, actor: str | None = None) -> Workflow:
-    return Workflow(home, builtin_tools(), actor)
+    found = find_home(home)
+    return Workflow(found, [*builtin_tools(), *pipeline_tools(found)], actor)

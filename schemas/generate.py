@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema
 
-from t2a.schemas import memory, protocol
+from t2a.schemas import memory, proposal, protocol
 from t2a.schemas.published import schema_path
 
 MODELS: dict[str, type[BaseModel]] = {
@@ -17,6 +17,7 @@ MODELS: dict[str, type[BaseModel]] = {
     "validation": protocol.Validation,
     "event": protocol.Event,
     "memory-output": memory.MemoryOutput,
+    "agent-proposal": proposal.AgentProposal,
 }
 
 

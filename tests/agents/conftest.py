@@ -20,3 +20,10 @@ def project(tmp_path):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(text.encode())
     return tmp_path / "project"
+
+
+@pytest.fixture
+def in_project(project, home, monkeypatch):
+    """The workspace as the current folder, with a home."""
+    monkeypatch.chdir(project)
+    return project

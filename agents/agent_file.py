@@ -1,0 +1,114 @@
+"""The agent command as local configuration: outside every home, so that no sync or clone can bring one.
+
+The ledger holds only a command's fingerprint. To run, a command must be here and be approved there.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import math
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from t2a.capsule.jsontext import parse_json
+from t2a.capsule.screening import secret_in
+from t2a.store import disk
+from t2a.store.errors import InputError
+from t2a.store.home import Home
+
+ENVIRONMENT_VARIABLE = "T2A_AGENT"
+DEFAULT_TIMEOUT_SECONDS = 300.0
+
+
+class AgentCommand(NamedTuple):
+    argv: tuple[str, ...]
+    timeout: float
+    unattended: bool
+    """A standing grant: it is launched without a further approval."""
+    salt: str
+    """Keeps the fingerprint from confirming a guess at the arguments."""
+
+    @property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(self.exported().encode()).hexdigest()
+
+    def exported(self) -> str:
+        return json.dumps(self._asdict())
+
+
+def new_command(argv: Sequence[str], timeout: float, unattended: bool) -> AgentCommand:
+    if isinstance(argv, str) or not argv or not argv[0].strip() or any("\0" in word for word in argv):
+        raise InputError("Give the program and each argument on its own, as in `t2a agent set -- claude -p`.")
+    if " " in argv[0] and not os.path.dirname(argv[0]):
+        raise InputError(f"No shell is used, so leave out the quotes: `t2a agent set -- {argv[0]}`.")
+    if not (math.isfinite(timeout) and timeout > 0):
+        raise InputError("The timeout must be a number of seconds above 0.")
+    if secret_in(" ".join(argv)):
+        raise InputError("The command holds a secret. Let the program read it from its environment instead.")
+    return AgentCommand(tuple(map(_pinned, argv)), float(timeout), unattended, os.urandom(16).hex())
+
+
+def path_of(home: Home, fingerprint: str) -> Path:
+    named = os.environ.get("APPDATA" if sys.platform == "win32" else "XDG_CONFIG_HOME", "")
+    base = Path(named) if os.path.isabs(named) else Path.home() / ".config"
+    # A folder for each home, so that another ledger cannot borrow what was approved in this one.
+    home_key, name = (
+        hashlib.sha256(os.fsencode(text)).hexdigest()[:16]
+        for text in (os.path.realpath(home.path), fingerprint)
+    )
+    return base / "t2a" / "agents" / home_key / f"{name}.json"
+
+
+def save(home: Home, command: AgentCommand) -> None:
+    path = path_of(home, command.fingerprint)
+    try:
+        disk.make_private(path.parent)
+        disk.replace_file(path, command.exported().encode() + b"\n")
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {path}: {error.strerror}. Make it writable, or set XDG_CONFIG_HOME."
+        ) from None
+
+
+def load(home: Home, fingerprint: str) -> AgentCommand | None:
+    """None if it was set on another machine. Raises InputError if its file was edited."""
+    if (exported := from_environment()) and exported.fingerprint == fingerprint:
+        return exported
+    path = path_of(home, fingerprint)
+    if not os.path.isfile(path):
+        return None
+    command = _parse(path.read_bytes())
+    if command is None or command.fingerprint != fingerprint:
+        raise InputError(
+            f"{path} is not the agent command that was approved, so it will not be run. "
+            "Make the change with `t2a agent set`, and have it approved."
+        )
+    return command
+
+
+def from_environment() -> AgentCommand | None:
+    text = os.environ.get(ENVIRONMENT_VARIABLE, "").strip()
+    command = _parse(text) if text else None
+    if text and command is None:
+        raise InputError(f"{ENVIRONMENT_VARIABLE} must hold the line that `t2a agent export` prints.")
+    return command
+
+
+def _parse(text: bytes | str) -> AgentCommand | None:
+    try:
+        fields = parse_json(text)
+        return AgentCommand(
+            tuple(fields["argv"]), float(fields["timeout"]), fields["unattended"], fields["salt"]
+        )
+    except (ValueError, KeyError, TypeError, OverflowError):
+        return None
+
+
+def _pinned(word: str) -> str:
+    """The command runs in other folders, where `agent.py` would name a file that nobody approved."""
+    is_path = "." in word or os.sep in word
+    return os.path.abspath(word) if is_path and os.path.isfile(word) else word

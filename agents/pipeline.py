@@ -1,0 +1,154 @@
+"""The pipeline for Python callers. The CLI and the dashboard are thin views over this class."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
+
+from t2a.agents import records
+from t2a.agents.agent_command import require_command
+from t2a.agents.ask_tool import AskTool
+from t2a.agents.asking import find_workspace, issue, plan_task
+from t2a.agents.firewall import Intent, read_request
+from t2a.agents.in_process import run_specialist
+from t2a.agents.registry import AgentRegistry
+from t2a.agents.toolset import pipeline_tools
+from t2a.capsule import steps
+from t2a.capsule.folder import Handoff
+from t2a.capsule.jsontext import answer_bytes
+from t2a.capsule.limits import request_bytes
+from t2a.capsule.screening import secret_in
+from t2a.capsule.task import INPUT_TEXT
+from t2a.capsule.verdict import Refused, Verdict
+from t2a.capsule.workflow import Workflow
+from t2a.constraints.records import AgentProposal, CheckedRecord, TaskSpec
+from t2a.memory.tool import MemoryTool
+from t2a.store.home import HomeLike, find_home
+
+
+class Result(NamedTuple):
+    """What became of a request."""
+
+    intent: Intent
+    """The firewall's reading: `objective`, `pressure`, `assertions`, and the `reply` if there is no task."""
+    task: TaskSpec | None = None
+    specialist: str | None = None
+    handoff: Handoff | None = None
+    verdict: Verdict | None = None
+    record: CheckedRecord | None = None
+    """Only once it is committed."""
+
+    @property
+    def status(self) -> str:
+        """The verdict's, which is `pending` for the host; with no task, small_talk, no_goal or no_scope."""
+        return self.verdict.status if self.verdict else self.intent.kind
+
+
+class Pipeline:
+    """Turns requests into checked records in one home. Safe to share between threads.
+
+    Wrong usage raises InputError, a store that cannot be used StoreError, and a secret in a request Refused.
+    """
+
+    def __init__(
+        self,
+        home: HomeLike | Workflow = None,
+        *,
+        registry: AgentRegistry | None = None,
+        workspace: str | os.PathLike[str] | None = None,
+        actor: str | None = None,
+    ) -> None:
+        """Scopes are relative to `workspace`, by default the current folder."""
+        self.registry = registry or AgentRegistry()
+        self.workspace = find_workspace(workspace)
+        if isinstance(home, Workflow):
+            self._workflow = home
+        else:
+            found = find_home(home)
+            self._workflow = Workflow(found, [MemoryTool(), *pipeline_tools(found)], actor)
+
+    def close(self) -> None:
+        self._workflow.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def submit(
+        self,
+        request: str,
+        scopes: Sequence[str] = (),
+        anchors: Sequence[str] = (),
+        *,
+        specialist: str | None = None,
+        requires_tests: bool = True,
+        requires_evidence_provenance: bool = False,
+    ) -> Result:
+        """Firewall, task, routing, and the specialist's answer through the gate.
+
+        A task that no specialist matches goes to the host: answer `result.handoff` and call `commit`.
+        """
+        self._refuse_secret(request_bytes(request))
+        intent = read_request(request, scopes)
+        if intent.kind != "task":
+            return Result(intent)
+        plan = plan_task(
+            self.registry,
+            self.workspace,
+            request,
+            intent,
+            scopes,
+            anchors,
+            specialist,
+            requires_tests=requires_tests,
+            requires_evidence_provenance=requires_evidence_provenance,
+        )
+        if plan.specialist == "command":
+            require_command(self._workflow)
+        handoff = issue(self._workflow, plan)
+        task = plan.task_named(handoff.task_id)
+        verdict: Verdict | None = Verdict("pending", task.task_id)
+        if plan.specialist == "command":
+            verdict = self.answer(handoff.task_dir)
+        elif plan.specialist != "host":
+            verdict = run_specialist(
+                self._workflow, self.registry, plan.specialist, task, self.workspace, threading.Event()
+            )
+        return Result(intent, task, plan.specialist, handoff, verdict, self.record(task.task_id))
+
+    def commit(self, task_id: str, proposal: Any) -> Verdict:
+        """Gate and commit an AgentProposal, given as a record, a JSON value, or the text of one."""
+        output = proposal.model_dump() if isinstance(proposal, AgentProposal) else proposal
+        return self._workflow.submit(task_id, answer_bytes(output))
+
+    def answer(self, task_dir: str | os.PathLike[str], *, commit: bool = True) -> Verdict:
+        """Have the approved agent command answer a capsule of any tool."""
+        from t2a.agents.answering import answer_capsule
+
+        return answer_capsule(self._workflow, task_dir, commit=commit)
+
+    def record(self, task_id: str) -> CheckedRecord | None:
+        return self._workflow.read(
+            lambda view: records.checked_record(view, records.find_ask(view, task_id).id)
+        )
+
+    def records(self, *, at: str | None = None) -> list[CheckedRecord]:
+        """Oldest first, without those that were purged."""
+        newest_first = self._workflow.read(lambda view: list(records.entries(view)), at)
+        return [CheckedRecord.model_validate(entry) for entry in newest_first[::-1] if entry["proposal"]]
+
+    def patch(self, task_id: str) -> bytes:
+        """A checked record's hunks as a diff for `git apply`."""
+        return self._workflow.read(lambda view: records.patch(view, task_id))
+
+    def _refuse_secret(self, request: bytes) -> None:
+        """Before the firewall, so that a secret is refused on record even where no task would follow."""
+        if secret_in(request):
+            tool = self._workflow.tools[AskTool.name]
+            verdict = self._workflow.write(lambda open_: steps.open_task(open_, tool, {INPUT_TEXT: request}))
+            assert isinstance(verdict, Verdict)
+            raise Refused(verdict)

@@ -1,0 +1,90 @@
+"""`t2a agent` and `t2a answer`: the user's own agent program."""
+
+from __future__ import annotations
+
+import shutil
+from pathlib import Path
+
+import click
+
+from t2a.agents import agent_command, agent_file
+from t2a.cli import output
+from t2a.cli.asking import finish
+from t2a.cli.options import Call, command, task_dir_argument
+from t2a.cli.program import examples
+
+agent = click.Group(
+    "agent",
+    help="Set and show the program that answers capsules on this machine.",
+    epilog=examples("t2a agent set -- claude -p"),
+)
+
+
+@command(
+    "t2a agent set -- claude -p",
+    "t2a agent set --unattended --timeout 600 -- codex exec",
+    name="set",
+    writes=True,
+    group=agent,
+)
+@click.argument("argv", nargs=-1, required=True, metavar="-- PROGRAM [ARGUMENT]...")
+@click.option(
+    "--timeout",
+    type=float,
+    default=agent_file.DEFAULT_TIMEOUT_SECONDS,
+    metavar="SECONDS",
+    help=f"For each run. Default: {agent_file.DEFAULT_TIMEOUT_SECONDS:g}.",
+)
+@click.option(
+    "--unattended", is_flag=True, help="Also ask for a standing grant to launch it, for CI and cron."
+)
+def set_(call: Call, argv: tuple[str, ...], timeout: float, unattended: bool) -> None:
+    """Propose a program that reads a prompt on stdin and answers on stdout. Held for approval (exit 3).
+
+    The command stays on this machine, outside the home; the ledger records only its fingerprint.
+    """
+    verdict = agent_command.set_command(call.workflow(), argv, timeout=timeout, unattended=unattended)
+    if not shutil.which(argv[0]):
+        output.warn(f"t2a: {argv[0]} is not on PATH here, or is not executable.")
+    output.finish(verdict, call.as_json)
+
+
+@command("t2a agent show", group=agent)
+def show(call: Call) -> None:
+    """Print the approved agent command."""
+    found = agent_command.current_command(call.workflow())
+    if call.as_json:
+        fields = found and {"argv": found.argv, "timeout": found.timeout, "unattended": found.unattended}
+        return output.say_json({"agent": fields})
+    if found is None:
+        return output.say("No agent command is approved on this machine. See `t2a agent set --help`.")
+    output.say(f"Command: {output.shell_words(*found.argv)}")
+    output.say(f"Timeout: {found.timeout:g} seconds")
+    return output.say(f"Launch:  {'unattended' if found.unattended else 'each needs approval'}")
+
+
+@command("t2a agent export", group=agent)
+def export(call: Call) -> None:
+    """Print the approved command as one line, for T2A_AGENT on a machine that syncs this ledger."""
+    output.say(agent_command.require_command(call.workflow()).exported())
+
+
+@command("t2a agent unset", writes=True, group=agent)
+@click.option("--all", "everywhere", is_flag=True, help="Those of other machines too, once they sync.")
+def unset(call: Call, everywhere: bool) -> None:
+    """Withdraw the agent command and any standing grant, also from exported copies."""
+    output.finish(agent_command.unset_command(call.workflow(), everywhere=everywhere), call.as_json)
+
+
+@command("t2a answer ~/.t2a/tasks/ask-3f9a1c07b2d4", writes=True)
+@task_dir_argument
+@click.option("--no-commit", is_flag=True, help="Check the answer and write output.json, but commit nothing.")
+def answer(call: Call, task_dir: Path, no_commit: bool) -> None:
+    """Have the agent command answer any capsule, with one round of repair.
+
+    An answer to `ask` or `remember` is committed; one to another tool is left in output.json for that tool.
+    Without a standing grant the launch is held for approval (exit 3): run this again afterwards.
+    """
+    from t2a.agents.answering import answer_capsule
+
+    finish(call, answer_capsule(call.workflow(task_dir), task_dir, commit=not no_commit))

@@ -1,0 +1,46 @@
+"""`t2a records`, and the diff of `t2a show --patch`."""
+
+from __future__ import annotations
+
+import sys
+from itertools import islice
+
+import click
+
+from t2a.agents import records as ledger_records
+from t2a.capsule.story import one_line
+from t2a.cli import output
+from t2a.cli.options import Call, at_option, command
+
+
+@command("t2a records", "t2a records -n 5 --json")
+@click.option("-n", "--limit", type=click.IntRange(0, 1 << 62), metavar="N", help="Only the newest N.")
+@at_option
+def records(call: Call, limit: int | None, at: str | None) -> None:
+    """List the checked records, newest first."""
+    listed, label = call.workflow().read(
+        lambda view: (list(islice(ledger_records.entries(view), limit)), view.label), at
+    )
+    if call.as_json:
+        return output.say_json({"records": listed, **({"as_of": label} if label else {})})
+    if label:
+        output.say(f"As of {label}")
+    for entry in listed:
+        hunks = f", {output.plural(entry['hunks'], 'hunk')}" if entry["hunks"] else ""
+        output.say_styled(
+            output.styled(entry["task_id"], fg="yellow"),
+            output.safe(f"{entry['at'][:10]} {entry['kind']} by {entry['specialist']}{hunks}"),
+        )
+        output.say(f"  Task:  {one_line(entry['objective'] or '(purged)', 200)}")
+        output.say(f"  Claim: {one_line(entry['claim'] or '(purged)', 200)}")
+    return None if listed else output.say("There are no checked records. `t2a ask` starts a task.")
+
+
+def say_patch(call: Call, task_id: str) -> None:
+    diff = call.workflow().read(lambda view: ledger_records.patch(view, task_id))
+    if call.as_json:
+        output.say_json({"task_id": task_id, "patch": diff.decode(errors="surrogateescape")})
+    elif sys.stdout.isatty():
+        output.say(diff.decode(errors="backslashreplace").replace("\r\n", "\n").removesuffix("\n"))
+    else:
+        sys.stdout.buffer.write(diff)  # `git apply` needs every byte as it is.
