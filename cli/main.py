@@ -31,6 +31,8 @@ t2a = Program(
         "approve": "approving:approve",
         "deny": "approving:deny",
         "init": "setup:init",
+        "install": "installing:install",
+        "mcp": "serving_mcp:mcp",
         "demo": "demo:demo",
     },
 )
@@ -59,6 +61,7 @@ t2a_memory = Program(
         "export": "porting:export",
         "revert": "editing:revert",
         "status": "status:status",
+        "install": "installing:install",
         "doctor": "doctor:doctor",
     },
 )

@@ -52,12 +52,12 @@ class Program(click.Group):
         except Exception as error:
             if os.environ.get("T2A_DEBUG"):
                 raise
-            explained = _explained(error)
-            output.warn(f"{self.name}: {explained}")
-            ctx.exit(explained.exit_code)
+            failure = explained(error)
+            output.warn(f"{self.name}: {failure}")
+            ctx.exit(failure.exit_code)
 
 
-def _explained(error: Exception) -> T2AError:
+def explained(error: Exception) -> T2AError:
     if isinstance(error, T2AError):
         return error
     if isinstance(error, OSError):

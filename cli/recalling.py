@@ -39,8 +39,14 @@ def search(call: Call, query: str, limit: int, at: str | None, every_status: boo
 
 @command("t2a-memory brief", "t2a-memory brief --max-chars 2000")
 @click.option("--max-chars", type=click.IntRange(0), default=9000, show_default=True, metavar="N")
-def brief(call: Call, max_chars: int) -> None:
+@click.option("--hook", is_flag=True, help="Fit the output to Claude Code's limit for a hook.")
+def brief(call: Call, max_chars: int, hook: bool) -> None:
     """Print what an agent should know at the start of its work: pins and recent changes first."""
+    if hook and not call.as_json:
+        from t2a.cli.hosts.hook import say_brief
+
+        say_brief(call.memory(), max_chars)
+        return
     briefing = call.memory().brief(max_chars)
     if call.as_json:
         output.say_json(briefing.to_json())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+import os
 from pathlib import Path
 
 
@@ -77,9 +78,19 @@ class WrongCache(Exception):
 
 def read_only_remedy(home: Path) -> str:
     return (
-        "Give your user write access, or choose another home with --home or T2A_HOME. In Codex's sandbox, "
-        f"add `writable_roots = ['{home}']` under `[sandbox_workspace_write]` in ~/.codex/config.toml."
+        "Give your user write access, or choose another home with --home or T2A_HOME. "
+        f"For Codex's sandbox, {codex_setting(home)}"
     )
+
+
+def codex_setting(home: Path) -> str:
+    import json
+
+    root = json.dumps(str(home), ensure_ascii=False)  # As TOML quotes it.
+    config = os.path.join(os.environ.get("CODEX_HOME") or "~/.codex", "config.toml")
+    # Codex ignores a writable root that does not exist.
+    create = "" if os.path.isdir(home) else "create that folder and "
+    return f"{create}add `writable_roots = [{root}]` under `[sandbox_workspace_write]` in {config}."
 
 
 def read_only(home: Path) -> StoreError:

@@ -1,0 +1,1 @@
+"""Set up agent hosts: their skills, MCP settings and hooks."""

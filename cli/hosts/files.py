@@ -1,0 +1,79 @@
+"""Read and replace a user's file so that only the edit shows: encoding, permissions and links all stay."""
+
+from __future__ import annotations
+
+import os
+import stat
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from t2a.capsule.decoding import decode_text, encoding_of
+from t2a.store import disk
+
+_MARK = "\ufeff"
+
+
+class Unusable(Exception):
+    """Why a file must be left alone."""
+
+
+class TextFile(NamedTuple):
+    path: Path
+    text: str | None
+    """With its own line ends. None if there is no such file."""
+    encoding: str = "utf-8"
+    mark: str = ""
+
+    def require_writable(self) -> None:
+        target = Path(os.path.realpath(self.path))
+        nearest = next(path for path in (target, *target.parents) if os.path.exists(path))
+        if nearest != target and not nearest.is_dir():
+            raise Unusable(f"{nearest} is a file, where a folder belongs. Move it.")
+        if not os.access(nearest, os.W_OK):
+            raise Unusable(f"{nearest} is read-only. Give yourself write access, outside any sandbox.")
+
+    def replace(self, text: str, new_mode: int = 0o666) -> None:
+        """All at once, so that a crash or a full disk leaves the old file."""
+        target = Path(os.path.realpath(self.path))
+        target.parent.mkdir(parents=True, exist_ok=True)
+        old = None if self.text is None else target.stat()
+        temporary = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
+        mode = 0o600 if old else new_mode  # Settings may hold keys.
+        try:
+            with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+                file.write((self.mark + text).encode(self.encoding))
+                file.flush()
+                os.fsync(file.fileno())
+            if old:
+                if sys.platform != "win32":
+                    with suppress(PermissionError):
+                        os.chown(temporary, old.st_uid, old.st_gid)
+                os.chmod(temporary, stat.S_IMODE(old.st_mode))
+            os.replace(temporary, target)
+        finally:
+            disk.remove(temporary)
+
+
+def read_file(path: Path) -> TextFile:
+    try:
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise Unusable("it is not a plain file. Move it away.")
+        data = path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return TextFile(path, None)
+    try:
+        decode_text(data)
+    except ValueError as error:
+        raise Unusable(str(error)) from None
+    encoding = encoding_of(data)
+    if encoding in ("utf-16", "utf-32"):
+        encoding += "-le" if data[0] == 0xFF else "-be"
+    marked = data.decode(encoding)
+    text = marked.lstrip(_MARK)
+    return TextFile(path, text, encoding, marked[: len(marked) - len(text)])
+
+
+def line_end_of(text: str) -> str:
+    return next((end for end in ("\r\n", "\n", "\r") if end in text), "\n")

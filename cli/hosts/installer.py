@@ -1,0 +1,161 @@
+"""Bring one host's files to the wanted state. Each file succeeds or is left alone by itself."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from t2a.cli.hosts import entries
+from t2a.cli.hosts.catalog import Host
+from t2a.cli.hosts.commands import Commands
+from t2a.cli.hosts.entries import Edit, Theirs
+from t2a.cli.hosts.files import TextFile, Unusable, read_file
+from t2a.cli.hosts.receipt import ITSELF, Receipt, digest_of
+
+SKILLS = ("t2a", "t2a-memory")
+KIT = ("t2a-tool-author",)
+_TEMPLATES = Path(__file__).with_name("skills")
+
+Action = Literal["created", "updated", "unchanged", "removed", "kept", "failed"]
+
+
+class Change(NamedTuple):
+    host: str
+    kind: str
+    path: Path
+    action: Action
+    reason: str = ""
+
+
+class Installer:
+    """For the hosts that read one skills folder: usually one, but people link one host's to another's."""
+
+    def __init__(self, hosts: Sequence[Host], commands: Commands, dry_run: bool) -> None:
+        self._hosts, self._first, self._commands, self._dry_run = hosts, hosts[0], commands, dry_run
+        self._receipt = Receipt(self._first.skills)
+        self._changes: list[Change] = []
+
+    def install(self, skills: Sequence[str], mcp: bool, hook: bool) -> list[Change]:
+        for path, text in self._skill_files(skills):
+            self._attempt(self._first, "skill", path, partial(self._put_skill, text))
+        for host in self._hosts:
+            if mcp:
+                edit = partial(entries.add_server, host, self._commands)
+                self._attempt(host, "MCP server", host.mcp_file, partial(self._add_entry, edit))
+            if hook and host.hook_file:
+                edit = partial(entries.add_hook, self._commands)
+                self._attempt(host, "hook", host.hook_file, partial(self._add_entry, edit))
+        if self._receipt.digests or any(change.action in ("created", "updated") for change in self._changes):
+            self._attempt(self._first, "receipt", self._receipt.path, self._put_receipt)
+        return self._changes
+
+    def uninstall(self, skills: Sequence[str], settings: bool) -> list[Change]:
+        for path, text in self._skill_files(skills):
+            self._attempt(self._first, "skill", path, partial(self._remove_skill, text))
+        for host in self._hosts if settings else ():
+            edit = partial(entries.remove_server, host)
+            self._attempt(host, "MCP server", host.mcp_file, partial(self._remove_entry, edit))
+            if host.hook_file:
+                self._attempt(host, "hook", host.hook_file, partial(self._remove_entry, entries.remove_hook))
+        self._remove_empty_folders()
+        self._attempt(self._first, "receipt", self._receipt.path, self._settle_receipt)
+        self._remove_empty_folders()  # Those that held only the receipt.
+        return self._changes
+
+    def _skill_files(self, skills: Sequence[str]) -> Iterator[tuple[Path, str]]:
+        for skill in skills:
+            for template in sorted(filter(Path.is_file, (_TEMPLATES / skill).rglob("*"))):
+                text = self._commands.fill(template.read_text(encoding="utf-8"), self._first)
+                yield self._first.skills / template.relative_to(_TEMPLATES), text
+
+    def _attempt(self, host: Host, kind: str, path: Path, step: Callable[[TextFile], Action | None]) -> None:
+        action: Action | None
+        reason = ""
+        try:
+            action = step(read_file(path))
+        except Theirs as theirs:
+            action, reason = "kept", str(theirs)
+        except Unusable as fault:
+            action, reason = "failed", str(fault)
+        except OSError as error:
+            action, reason = "failed", f"{error.strerror}. Check its permissions and the free space."
+        if action:
+            self._changes.append(Change(host.title, kind, path, action, reason))
+
+    def _put_skill(self, text: str, file: TextFile) -> Action:
+        name, found = self._receipt.name_of(file.path), None if file.text is None else digest_of(file.text)
+        written, wanted = self._receipt.digests.get(name), digest_of(text)
+        if found not in (None, written, wanted):
+            raise Theirs(f"{_whose(written)}. Delete it, and run this again, to get the current one.")
+        action = "unchanged" if found == wanted else self._write(file, text)
+        self._receipt.digests[name] = wanted
+        return action
+
+    def _remove_skill(self, text: str, file: TextFile) -> Action | None:
+        written = self._receipt.digests.pop(self._receipt.name_of(file.path), None)
+        if file.text is not None and digest_of(file.text) not in (written, digest_of(text)):
+            raise Theirs(f"{_whose(written)}. Delete it yourself if you do not want it.")
+        return self._delete(file)
+
+    def _add_entry(self, edit: Edit, file: TextFile) -> Action:
+        made = {ITSELF} if file.text is None else set()
+        action = self._write(file, edit(file.text or "", made), new_mode=0o600)
+        self._receipt.made_in(file.path).update(made)
+        return action
+
+    def _remove_entry(self, edit: Edit, file: TextFile) -> Action | None:
+        if file.text is None or entries.SERVER not in file.text:
+            return None
+        made = self._receipt.made_in(file.path)
+        text = edit(file.text, made)
+        if text == file.text:
+            return None
+        if ITSELF in made and text.strip() in ("", "{}") and not file.path.is_symlink():
+            self._delete(file)
+        else:
+            self._write(file, text)
+        made.clear()
+        return "removed"
+
+    def _put_receipt(self, file: TextFile) -> Action:
+        return self._write(file, self._receipt.to_text())
+
+    def _settle_receipt(self, file: TextFile) -> Action | None:
+        if file.text is None:
+            return None
+        is_needed = self._receipt.digests or any(change.action == "failed" for change in self._changes)
+        return self._put_receipt(file) if is_needed else self._delete(file)
+
+    def _write(self, file: TextFile, text: str, new_mode: int = 0o666) -> Action:
+        if text == file.text:
+            return "unchanged"
+        file.require_writable()
+        for folder in file.path.parents:
+            if not os.path.lexists(folder):
+                self._receipt.made_in(folder).add(ITSELF)
+        if not self._dry_run:
+            file.replace(text, new_mode)
+        return "created" if file.text is None else "updated"
+
+    def _delete(self, file: TextFile) -> Action | None:
+        if file.text is None:
+            return None
+        if not self._dry_run:
+            file.path.unlink()
+        return "removed"
+
+    def _remove_empty_folders(self) -> None:
+        folders = {folder for change in self._changes for folder in change.path.parents}
+        for folder in sorted(folders, reverse=True):
+            if ITSELF in self._receipt.made_in(folder) and not self._dry_run:
+                with suppress(OSError):
+                    folder.rmdir()
+                    self._receipt.made_in(folder).clear()
+
+
+def _whose(written: str | None) -> str:
+    return "it was edited" if written else "t2a did not write it"

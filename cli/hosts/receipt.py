@@ -1,0 +1,51 @@
+"""What t2a made for one host, so that an upgrade or an uninstall touches nothing else."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections import defaultdict
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+
+from t2a.capsule.decoding import decode_text
+from t2a.cli.hosts.files import Unusable, read_file
+
+ITSELF = ""
+"""Among the parts of a file or folder that t2a made: the whole of it."""
+
+
+class Receipt:
+    """Paths are relative to the skills folder, so that a project can be moved or cloned.
+
+    A lost or damaged receipt claims nothing, which only makes t2a leave more alone.
+    """
+
+    def __init__(self, skills: Path) -> None:
+        self.path = skills / ".t2a-receipt.json"
+        self.digests: dict[str, str] = {}
+        self._made: defaultdict[str, set[str]] = defaultdict(set)
+        with suppress(OSError, Unusable, ValueError, TypeError, KeyError, AttributeError):
+            stored = json.loads(read_file(self.path).text or "")
+            self.digests = dict(stored["files"])
+            self._made.update({name: set(map(str, parts)) for name, parts in stored["made"].items()})
+
+    def made_in(self, path: Path) -> set[str]:
+        """The live set of the sections of a file that t2a made, and ITSELF if it made the file or folder."""
+        return self._made[self.name_of(path)]
+
+    def name_of(self, path: Path) -> str:
+        try:
+            return Path(os.path.relpath(path, self.path.parent)).as_posix()
+        except ValueError:  # On another Windows drive.
+            return path.as_posix()
+
+    def to_text(self) -> str:
+        made = {name: sorted(parts) for name, parts in self._made.items() if parts}
+        return json.dumps({"files": self.digests, "made": made}, indent=2, sort_keys=True) + "\n"
+
+
+def digest_of(text: str) -> str:
+    """Blind to line ends, which Git may convert."""
+    return sha256(decode_text(text.encode()).encode()).hexdigest()

@@ -1,0 +1,119 @@
+"""`t2a install` and `t2a-memory install`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+
+import click
+
+from t2a.cli import output
+from t2a.cli.hosts.catalog import Host, detected, hosts_in, project_root
+from t2a.cli.hosts.commands import Commands, scripts_folder
+from t2a.cli.hosts.installer import KIT, SKILLS, Change, Installer
+from t2a.cli.options import Call, command
+from t2a.cli.serving_mcp import MISSING_EXTRA, has_sdk
+from t2a.store.errors import InputError, codex_setting
+from t2a.store.home import find_home, user_home
+
+_AGENTS = ("claude", "codex", "cursor")
+_PLANNED = {"created": "would create", "updated": "would update", "removed": "would remove"}
+
+
+@command(
+    "t2a-memory install --agent auto",
+    "t2a-memory install --agent claude --mcp --hook --project",
+    "t2a install tool-author-kit --agent auto",
+)
+@click.argument("kit", required=False, type=click.Choice(["tool-author-kit"]), metavar="[tool-author-kit]")
+@click.option(
+    "--agent",
+    "agents",
+    type=click.Choice(["auto", *_AGENTS]),
+    multiple=True,
+    default=["auto"],
+    help="The host to set up; repeatable. Default: auto, every one that is found.",
+)
+@click.option("--project", is_flag=True, help="For this project alone, rather than for the user.")
+@click.option("--mcp", is_flag=True, help="Also register the MCP server.")
+@click.option("--hook", is_flag=True, help="Also have Claude Code run `brief` when a session starts.")
+@click.option("--dry-run", is_flag=True, help="List the changes, and make none.")
+@click.option("--uninstall", is_flag=True, help="Remove the skills, server and hook. Memories stay.")
+def install(
+    call: Call,
+    kit: str | None,
+    agents: Sequence[str],
+    project: bool,
+    mcp: bool,
+    hook: bool,
+    dry_run: bool,
+    uninstall: bool,
+) -> None:
+    """Teach Claude Code, Codex and Cursor to use t2a, or with tool-author-kit to write tools for it.
+
+    Every other setting stays as it is. A file that cannot be parsed or written is left alone and listed,
+    and the exit code is then 2. With --home, the hosts always use that home.
+    """
+    root = project_root() if project else None
+    found = (_AGENTS if uninstall else detected(root)) if "auto" in agents else ()
+    hosts = {name: host for name, host in hosts_in(root).items() if name in (*agents, *found)}
+    if not hosts:
+        raise InputError(
+            "Found none of Claude Code, Codex and Cursor: no program on PATH, and no settings folder. "
+            "Name yours with --agent claude, --agent codex or --agent cursor."
+        )
+    commands = Commands(scripts_folder(), find_home(call.named_home).path if call.named_home else None)
+    changes: list[Change] = []
+    sharing: dict[str, list[Host]] = {}
+    for host in hosts.values():
+        sharing.setdefault(os.path.realpath(host.skills), []).append(host)
+    skills = KIT if kit else SKILLS
+    for group in sharing.values():
+        installer = Installer(group, commands, dry_run)
+        if uninstall:
+            changes += installer.uninstall(skills, settings=not kit or mcp or hook)
+        else:
+            changes += installer.install(skills, mcp, hook)
+
+    notes = [] if uninstall or kit else list(_notes(list(hosts), commands, project, mcp, hook))
+    if call.as_json:
+        listed = [{**change._asdict(), "path": str(change.path)} for change in changes]
+        output.say_json({"hosts": list(hosts), "dry_run": dry_run, "changes": listed, "notes": notes})
+    else:
+        _say_changes(changes, dry_run, notes)
+    for change in changes:
+        if change.action == "failed":
+            output.warn(f"Left {change.path} alone: {change.reason}")
+    if any(change.action == "failed" for change in changes):
+        raise click.exceptions.Exit(InputError.exit_code)
+
+
+def _notes(hosts: Sequence[str], commands: Commands, project: bool, mcp: bool, hook: bool) -> Iterator[str]:
+    if mcp and not has_sdk():
+        yield MISSING_EXTRA
+    if hook and "claude" not in hosts:
+        yield "No hook was written: --hook is for Claude Code. In other hosts the skill runs `brief`."
+    if "codex" in hosts:
+        home = commands.home or (find_home() if project or os.environ.get("T2A_HOME") else user_home()).path
+        if not (project and home.is_relative_to(project_root())):
+            yield f"So that Codex's sandbox lets it save memories, {codex_setting(home)}"
+    if project and not commands.home and not os.environ.get("T2A_HOME") and not find_home().found_upward:
+        yield "Memories go to ~/.t2a, which every project shares. `t2a init` gives this one its own."
+    if project and mcp:
+        yield "A host loads a project's MCP server only once you trust the project or approve the server."
+
+
+def _say_changes(changes: Sequence[Change], dry_run: bool, notes: Sequence[str]) -> None:
+    for title in dict.fromkeys(change.host for change in changes):
+        output.say(title)
+        for change in changes:
+            if change.host == title:
+                action = _PLANNED.get(change.action, change.action) if dry_run else change.action
+                reason = f": {change.reason}" if change.action == "kept" else ""
+                output.say(f"  {action:<12} {change.kind:<10}  {change.path}{reason}")
+    if not changes:
+        output.say("Nothing to remove. For what was installed in a project, add --project.")
+    for note in notes:
+        output.say(note)
+    if not dry_run and any(change.action in _PLANNED for change in changes):
+        output.say("This takes effect in your agent's next session.")

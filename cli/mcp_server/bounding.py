@@ -1,0 +1,46 @@
+"""Keep a result small enough for an agent's context, and say what was left out."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from typing import Any
+
+from t2a.constraints.violation import pointer
+from t2a.store.event import Json
+
+RESULT_BYTES = 48_000
+_LATEST_LAST = ("versions",)
+"""Lists whose end matters most. The others are best first."""
+
+
+def to_bytes(value: Any) -> bytes:
+    """A lone surrogate, which no transport takes, becomes a question mark."""
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
+
+
+def bounded(result: Json) -> bytes:
+    """Its JSON. If parts had to go, `truncated` maps each one's pointer to the items or characters cut."""
+    encoded = to_bytes(result)
+    cut: Counter[str] = Counter()
+    while (excess := len(encoded) - RESULT_BYTES) > 0:
+        place, count = _shrink_largest(result, excess)
+        cut[place] += count
+        encoded = to_bytes({**result, "truncated": cut})
+    return encoded
+
+
+def _shrink_largest(result: Json, excess: int) -> tuple[str, int]:
+    """Whole items go before any text in them is cut. No step takes much over half, so that parts share."""
+    path: list[Any] = []
+    part: Any = result
+    while isinstance(part, dict) or (isinstance(part, list) and len(part) == 1):
+        parent = part
+        members = part.items() if isinstance(part, dict) else enumerate(part)
+        key, part = max(members, key=lambda member: len(to_bytes(member[1])))
+        path.append(key)
+    size = len(to_bytes(part))
+    share = min(excess, size // 2) / size
+    kept = max(1, min(len(part) - 1, int(len(part) * (1 - share))))
+    parent[key] = part[-kept:] if key in _LATEST_LAST else part[:kept]
+    return pointer(*path), len(part) - kept

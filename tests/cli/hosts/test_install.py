@@ -1,0 +1,295 @@
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from support.commands import BIN, spawn, t2a, t2a_memory
+from t2a.cli import installing
+from t2a.cli.hosts import installer
+from t2a.store.errors import read_only_remedy
+
+EVERY_HOST = ("--agent", "claude", "--agent", "codex", "--agent", "cursor")
+SETTINGS = {
+    ".claude.json": '{\n    "z": 1.0,\n    "mcpServers": {"mine": {"command": "\\u00e9"}},\n    "a": "é"\n}',
+    ".claude/settings.json": '{"hooks": {"SessionStart": [{"hooks": [{"command": "date"}]}]}}\n',
+    ".codex/config.toml": '# Mine\nmodel = "x"  # pinned\n\n[mcp_servers.mine]\ncommand = "é"\n',
+    ".cursor/mcp.json": '{\n\t"mcpServers": {}\n}\n',
+}
+
+
+@pytest.fixture(autouse=True)
+def no_programs_on_path(monkeypatch, tmp_path_factory):
+    """Neither a host nor t2a: only what the tests' shell commands need."""
+    folder = tmp_path_factory.mktemp("path")
+    for name in ("git", "sh"):
+        (folder / name).symlink_to(shutil.which(name))
+    monkeypatch.setenv("PATH", str(folder))
+
+
+def install(*options, code=0):
+    return t2a_memory("install", *EVERY_HOST, "--mcp", "--hook", "--json", *options, code=code).json
+
+
+def actions(result):
+    return {change["action"] for change in result["changes"]}
+
+
+def snapshot(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+def save(path, text, encoding="utf-8"):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text.encode(encoding))
+    return path
+
+
+def servers_in(path):
+    if path.suffix == ".toml":
+        return tomllib.loads(path.read_text())["mcp_servers"]
+    return json.loads(path.read_bytes())["mcpServers"]
+
+
+def hooks_in(root):
+    groups = json.loads((root / ".claude/settings.json").read_bytes())["hooks"]["SessionStart"]
+    return [hook["command"] for group in groups for hook in group["hooks"]]
+
+
+def shell(command):
+    return subprocess.run(command, shell=True, capture_output=True, encoding="utf-8")
+
+
+@pytest.mark.parametrize("scope", [(), ("--project",)], ids=["user", "project"])
+def test_each_host_gets_its_files_under_its_own_name_and_all_are_listed(user_home, scope):
+    root, other = (Path.cwd(), user_home) if scope else (user_home, Path.cwd())
+    listed = {Path(change["path"]) for change in install(*scope)["changes"]}
+    assert listed == {path for path, content in snapshot(root).items() if content}
+    assert not snapshot(other)
+    for actor, skills, settings in [
+        ("claude-code", ".claude/skills", ".mcp.json" if scope else ".claude.json"),
+        ("codex", ".agents/skills", ".codex/config.toml"),
+        ("cursor", ".cursor/skills", ".cursor/mcp.json"),
+    ]:
+        server = servers_in(root / settings)["t2a"]
+        assert [server["command"], *server["args"][:3]] == [str(BIN / "t2a"), "mcp", "--actor", actor]
+        for name in installer.SKILLS:
+            skill = (root / skills / name / "SKILL.md").read_text()
+            assert re.match(rf"---\nname: {name}\ndescription: [^:\n]{{1,1024}}\n---\n", skill)
+            assert set(re.findall(r"--actor ([\w-]+)", skill)) == {actor}
+    install(*scope, "--uninstall")
+    assert not snapshot(root)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "line_end"),
+    [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("utf-16-be", "\n")],
+)
+def test_installing_twice_changes_nothing_and_uninstalling_restores_every_byte(user_home, encoding, line_end):
+    for name, text in SETTINGS.items():
+        save(user_home / name, text.replace("\n", line_end), encoding)
+    before = snapshot(user_home)
+    planned = install("--dry-run")["changes"]
+    assert snapshot(user_home) == before
+    assert install()["changes"] == planned
+    installed = snapshot(user_home)
+    for name in SETTINGS:
+        text = (user_home / name).read_bytes().decode(encoding)
+        assert ("t2a" in text, set(re.findall(r"\r?\n", text))) == (True, {line_end})
+    assert actions(install()) == {"unchanged"}
+    assert actions(install("--uninstall", "--dry-run")) == {"removed"}
+    assert snapshot(user_home) == installed
+    t2a("install", "--uninstall", code=0)
+    assert snapshot(user_home) == before
+
+
+def test_links_and_permissions_stay(user_home, tmp_path):
+    real = save(tmp_path / "config.toml", "# Mine\n")
+    real.chmod(0o640)
+    (user_home / ".codex").mkdir()
+    (user_home / ".codex/config.toml").symlink_to(real)
+    install()
+    assert ("t2a" in servers_in(real), real.stat().st_mode & 0o777) == (True, 0o640)
+    assert (user_home / ".claude.json").stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        (".claude.json", b'{"mcpServers": {'),
+        (".claude.json", b'{"name": "caf\xe9"}'),
+        (".claude/settings.json", b'{"hooks": {"SessionStart": {}}}'),
+        (".cursor/mcp.json", b"// Mine\n{}"),
+        (".cursor/mcp.json", b"[]"),
+        (".codex/config.toml", b"[mcp_servers"),
+        (".codex/config.toml", b"mcp_servers = 3"),
+    ],
+)
+def test_a_file_that_cannot_be_parsed_is_left_alone_and_the_rest_is_done(user_home, name, content):
+    broken = save(user_home / name, "")
+    broken.write_bytes(content)
+    result = t2a("install", *EVERY_HOST, "--mcp", "--hook", code=2)
+    assert f"Left {broken} alone" in result.err
+    assert (broken.read_bytes(), result.out.count("failed"), result.out.count("SKILL.md")) == (content, 1, 6)
+
+
+def test_what_the_user_wrote_or_edited_is_never_replaced_or_removed(user_home):
+    install()
+    theirs = [
+        save(user_home / ".claude/skills/t2a/SKILL.md", "Edited."),
+        save(user_home / ".claude/skills/t2a-memory/notes.md", "Mine."),
+        save(user_home / ".cursor/mcp.json", '{"mcpServers": {"t2a": {"command": "wrapper"}}}'),
+        save(
+            user_home / ".claude/settings.json",
+            '{"hooks": {"SessionStart": [{"hooks": [{"command": "t2a-memory brief"}]}]}}',
+        ),
+    ]
+    before = [path.read_bytes() for path in theirs]
+    assert [change["action"] for change in install()["changes"]].count("kept") == 3
+    install("--uninstall")
+    assert [path.read_bytes() for path in theirs] == before
+
+
+def test_settings_added_since_outlive_an_uninstall(user_home):
+    install()
+    path = user_home / ".claude/settings.json"
+    settings = json.loads(path.read_text())
+    settings["hooks"]["SessionStart"][0]["hooks"].append({"command": "date"})
+    path.write_text(json.dumps(settings))
+    install("--uninstall")
+    assert hooks_in(user_home) == ["date"]
+
+
+def test_a_moved_installation_updates_its_commands_and_keeps_the_users_additions(user_home, monkeypatch):
+    install()
+    with (user_home / ".codex/config.toml").open("a") as config:
+        config.write("startup_timeout_sec = 30 # Slow disk\n")
+    monkeypatch.setattr(installing, "scripts_folder", lambda: Path("/new place"))
+    assert actions(install()) == {"updated"}
+    server = servers_in(user_home / ".codex/config.toml")["t2a"]
+    assert (server["command"], server["startup_timeout_sec"]) == ("/new place/t2a", 30)
+    (hook,) = hooks_in(user_home)
+    assert hook.startswith("'/new place/t2a-memory' brief")
+    missing = shell(hook)
+    assert (missing.returncode, "no memory was loaded" in missing.stdout) == (0, True)
+
+
+def test_auto_sets_up_only_the_hosts_that_it_finds(user_home):
+    assert "--agent claude" in t2a_memory("install", "--agent", "auto", code=2).err
+    (user_home / ".codex").mkdir()
+    save(Path(os.environ["PATH"], "claude"), "").chmod(0o755)
+    assert t2a_memory("install", "--json", code=0).json["hosts"] == ["claude", "codex"]
+    assert not [*user_home.glob(".codex/*"), *user_home.glob(".c*.json"), *user_home.glob(".cursor")]
+
+
+def test_the_hosts_own_folder_variables_are_honoured(user_home, tmp_path, monkeypatch):
+    monkeypatch.setenv("CODEX_HOME", str(tmp_path / "codex"))
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "claude"))
+    assert str(tmp_path / "codex/config.toml") in install()["notes"][0]
+    assert set(os.listdir(tmp_path / "claude")) == {".claude.json", "settings.json", "skills"}
+    assert "t2a" in servers_in(tmp_path / "codex/config.toml")
+    assert set(os.listdir(user_home)) == {".agents", ".cursor"}
+
+
+def test_a_project_is_the_top_of_its_checkout(monkeypatch):
+    top = Path.cwd()
+    subprocess.run(["git", "init", "-q"], check=True)
+    monkeypatch.chdir(save(top / "src/a.py", "").parent)
+    install("--project")
+    assert (top / ".mcp.json").exists()
+
+
+def test_uninstalling_one_host_leaves_the_others_working(user_home):
+    install()
+    t2a("install", "--agent", "codex", "--uninstall", code=0)
+    assert set(os.listdir(user_home)) == {".claude", ".claude.json", ".cursor"}
+    assert (user_home / ".cursor/skills/t2a/SKILL.md").exists()
+
+
+def test_hosts_with_one_linked_skills_folder_do_not_fight_over_it(user_home):
+    (user_home / ".agents/skills").mkdir(parents=True)
+    (user_home / ".claude").mkdir()
+    (user_home / ".claude/skills").symlink_to("../.agents/skills")
+    before = snapshot(user_home)
+    install()
+    assert actions(install()) == {"unchanged"}
+    install("--uninstall")
+    assert snapshot(user_home) == before
+
+
+def test_the_hook_stays_under_the_hosts_limit_as_the_host_counts(user_home, home, memory, monkeypatch):
+    for number in range(12):
+        memory.add(f"Reaction {number} is " + "🙂" * 900)
+    install()
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    ran = shell(*hooks_in(user_home))
+    assert 5000 < len(ran.stdout.encode("utf-16-le")) // 2 < 10_000
+    assert ("🙂" in ran.stdout, ran.stdout.splitlines()[-1].startswith("End of memory")) == (True, True)
+
+
+def test_a_damaged_ledger_does_not_fail_the_hook(user_home, home):
+    install()
+    t2a_memory("add", "A fact.")
+    shutil.rmtree(home / "cache")
+    shutil.rmtree(home / "ledger.git/objects")
+    ran = shell(*hooks_in(user_home))
+    assert (ran.returncode, "no memory was loaded" in ran.stdout) == (0, True)
+
+
+def test_the_skills_commands_run_as_written_with_t2a_off_the_path(user_home, tmp_path):
+    home = tmp_path / "it's a home"
+    spawn("t2a-memory", "install", "--agent", "codex", "--home", home, code=0)
+    skills = "".join((user_home / f".agents/skills/{name}/SKILL.md").read_text() for name in installer.SKILLS)
+    blocks = [re.sub("(?m)^   ", "", block) for block in re.findall(r"```sh\n(.*?)```", skills, re.DOTALL)]
+    validate, audit, recall, remember, commit, edit = blocks
+    handoff = json.loads(shell(remember).stdout)
+    known = {
+        "TASK_DIR": handoff["local"]["task_dir"].replace("'", "'\\''"),
+        "TASK_ID": handoff["task_id"],
+        "EVENT_ID": handoff["capsule"]["input"]["event_id"],
+    }
+
+    def run(block):
+        ran = shell("set -e\n" + re.sub("[A-Z]+_(ID|DIR)", lambda name: known[name[0]], block))
+        assert ran.returncode == 0, ran
+        return ran.stdout
+
+    known["MEMORY_ID"] = json.loads(run(commit))["changes"][0]["memory_id"]
+    assert run(recall).count("never npm") == 2
+    assert "forget by codex" in run(edit)
+    assert json.loads(run(validate))["status"] == "committed"
+    assert "never npm" in run(audit)
+    assert {event["actor"] for event in t2a("log", "--home", home, "--json").json_lines} == {"codex"}
+
+
+def test_the_author_kit_holds_a_working_template_and_example_and_goes_alone(user_home):
+    install()
+    before = snapshot(user_home)
+    t2a("install", "tool-author-kit", "--agent", "auto", code=0)
+    kit = user_home / ".claude/skills/t2a-tool-author"
+    assert set(os.listdir(kit)) == {"SKILL.md", "migration-prompt.md", "checklist.md", "capsule-template"}
+    capsule = shutil.copytree(kit / "capsule-template", "capsule")
+    save(Path(capsule, "output.json"), '{"label": "bug"}')
+    t2a("validate", "--no-record", capsule, code=0)
+
+    (example,) = re.findall(r"```python\n(.*?)```", (kit / "SKILL.md").read_text(), re.DOTALL)
+    tool = [sys.executable, save(Path("triage.py"), example)]
+    task_dir = json.loads(subprocess.check_output([*tool, "It crashes."]))["local"]["task_dir"]
+    shutil.copy("capsule/output.json", task_dir)
+    assert subprocess.check_output([*tool, "--resume", task_dir]) == b"bug\n"
+
+    t2a("install", "tool-author-kit", "--uninstall", code=0)
+    assert snapshot(user_home) == before
+
+
+def test_the_codex_remedy_is_valid_toml_and_asks_for_a_missing_folder(tmp_path):
+    home = tmp_path / "o'brien\\x"
+    (setting,) = re.findall("`(writable_roots.*?)`", read_only_remedy(home))
+    assert tomllib.loads(setting) == {"writable_roots": [str(home)]}
+    assert "create that folder" in read_only_remedy(home)
+    assert "create that folder" not in read_only_remedy(tmp_path)
