@@ -6,15 +6,16 @@ import os
 import sqlite3
 from _thread import RLock
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, TypeVar
 
 from t2a.store import branch, clock, disk, erasure
 from t2a.store.cache import Cache
-from t2a.store.cache_file import CacheFile, connect, explained, is_corruption, sql_transaction
+from t2a.store.cache_file import CacheFile, explained, is_corruption, sql_transaction
 from t2a.store.errors import HeadMoved, Locked, Rollback, StoreError
 from t2a.store.home import Home
 from t2a.store.projection import Projection
+from t2a.store.stand_in import StandIn
 from t2a.store.view import View
 
 if TYPE_CHECKING:
@@ -44,8 +45,7 @@ class Ledger:
         self._screen = screen
         self._file = CacheFile(home)
         self._repository: Repository | None = None
-        self._stand_in: sqlite3.Connection | None = None
-        """A cache in memory, for as long as the one on disk cannot be brought up to date."""
+        self._stand_in = StandIn(self, self._file)
         self._threads = RLock()
         self._is_locked = False
 
@@ -75,17 +75,17 @@ class Ledger:
             finally:
                 db.rollback()
 
-        with self._threads, self._explained():
-            if self.home.has_ledger and not self._is_current(self._stand_in):
+        with self._threads, explained(self.home):
+            if self.home.has_ledger and not self._stand_in.is_current():
                 try:
                     self.finish_purge(READER_PATIENCE)
                     result = self._retrying(from_cache)
                 except (*_CANNOT_WRITE, Locked):
                     self._file.close()  # A read-only, full or busy home can still be read.
                 else:
-                    self._set_stand_in(None)
+                    self._stand_in.close()
                     return result
-            return self._without_writing(run)
+            return self._stand_in.read(run)
 
     def write(self, writer: Callable[[Transaction], T], actor: str) -> T:
         """Run `writer` under the writer lock. When this returns, all that it appended is durable."""
@@ -152,17 +152,17 @@ class Ledger:
         """Make the cache again from Git alone. False if it could be kept only in this process's memory."""
         if not self.home.has_ledger:
             return True
-        with self._threads, self._explained():
+        with self._threads, explained(self.home):
             with suppress(*_CANNOT_WRITE), self.locked():
                 self._rebuild(None if accept_rollback else self.last_seen(), progress)
                 return True
-            self._set_stand_in(self._replayed(None if accept_rollback else self.last_seen(), progress))
+            self._stand_in.replay(None if accept_rollback else self.last_seen(), progress)
             return False
 
     @contextmanager
     def exclusive(self) -> Iterator[None]:
         """Hold the writer lock on a home that has a repository, with failures explained. It nests."""
-        with self._threads, self._explained():
+        with self._threads, explained(self.home):
             if not self.home.has_ledger:
                 disk.make_private(self.home.path)
                 if not os.listdir(self.home.path):
@@ -223,7 +223,7 @@ class Ledger:
     def close(self) -> None:
         with self._threads:
             self._file.close()
-            self._set_stand_in(None)
+            self._stand_in.close()
             if self._repository:
                 self._repository.close()
 
@@ -234,14 +234,16 @@ class Ledger:
             cache = Cache(db, self.projections)
             if cache.is_current(head):
                 return cache
-            branch.sync_head(self.home.git_dir)
-            with sql_transaction(db, "IMMEDIATE"):
-                if self._extend(cache, head):
-                    return cache
+            if cache.is_compatible(cache.meta()):
+                branch.sync_head(self.home.git_dir)
+                with sql_transaction(db, "IMMEDIATE"):
+                    if self.extend(cache, head):
+                        return cache
         self._rebuild(self.last_seen())
         return self._refreshed()
 
-    def _extend(self, cache: Cache, head: str | None) -> bool:
+    def extend(self, cache: Cache, head: str | None) -> bool:
+        """Bring a cache to `head`. False if only a rebuild can."""
         meta = cache.meta()
         if not cache.is_compatible(meta):
             return False
@@ -253,12 +255,13 @@ class Ledger:
         return bool(head and meta.get("head") and replay.extend(cache, self.repository.objects, head))
 
     def _rebuild(self, last_seen: str | None, progress: Progress | None = None) -> None:
-        self._set_stand_in(None)
+        self._stand_in.close()
         branch.sync_head(self.home.git_dir)
         with self._file.draft() as db:
-            self._fill(db, last_seen, progress)
+            self.fill(db, last_seen, progress)
 
-    def _fill(self, db: sqlite3.Connection, last_seen: str | None, progress: Progress | None = None) -> None:
+    def fill(self, db: sqlite3.Connection, last_seen: str | None, progress: Progress | None = None) -> None:
+        """Replay the whole history into an empty database."""
         cache = Cache(db, self.projections)
         cache.create()
         if head := self.git_head():
@@ -267,43 +270,6 @@ class Ledger:
             replay.load_all(cache, self.repository.objects, head, last_seen, progress)
         elif last_seen:
             raise Rollback(last_seen)
-
-    def _without_writing(self, run: Callable[[sqlite3.Connection], T]) -> T:
-        """Read the cache if it is current, else a copy of it brought up to date, else a replay."""
-        try:
-            if self._stand_in is None and self.home.has_ledger and (found := self._file.read_only()):
-                with closing(found), sql_transaction(found):
-                    if self._is_current(found):
-                        return run(found)
-                    self._stand_in = connect(":memory:")
-                    found.backup(self._stand_in)
-            if db := self._stand_in:
-                with sql_transaction(db):
-                    is_caught_up = self._extend(Cache(db, self.projections), self.git_head())
-                if is_caught_up:
-                    return run(db)
-        except Exception as error:
-            if not (isinstance(error, sqlite3.OperationalError) or is_corruption(error)):
-                raise
-        self._set_stand_in(None)
-        db = self._replayed(self.last_seen() if self.home.has_ledger else None)
-        self._set_stand_in(db)
-        return run(db)
-
-    def _replayed(self, last_seen: str | None, progress: Progress | None = None) -> sqlite3.Connection:
-        db = connect(":memory:")
-        with sql_transaction(db):
-            self._fill(db, last_seen, progress)
-        return db
-
-    def _set_stand_in(self, db: sqlite3.Connection | None) -> None:
-        if self._stand_in:
-            self._stand_in.close()
-        self._stand_in = db
-
-    def _is_current(self, db: sqlite3.Connection | None) -> bool:
-        head = self.git_head() if db else None
-        return bool(db and head and Cache(db, self.projections).is_current(head))
 
     def _retrying(self, attempt: Callable[[], T]) -> T:
         was_rebuilt = False
@@ -325,6 +291,3 @@ class Ledger:
         raise StoreError(
             f"Another program keeps moving the branch of {self.home.git_dir}. Stop it and try again."
         )
-
-    def _explained(self) -> AbstractContextManager[None]:
-        return explained(self.home)
