@@ -52,6 +52,10 @@ class Workflow:
     def close(self) -> None:
         self.ledger.close()
 
+    @property
+    def actor(self) -> str:
+        return resolve_actor(self._actor)
+
     def for_home(self, home: HomeLike) -> Workflow:
         """The same tools and actor, on another home."""
         return Workflow(home, list(self.tools.values()), self._actor)

@@ -110,6 +110,8 @@ def say_verdict(verdict: Verdict, source: str = "") -> None:
         say(f"  {change['op']} {change['memory_id']}")
     if changes[20:]:
         say(f"  and {len(changes) - 20:,} more")
+    for note in verdict.details.get("notes", []):
+        say(f"  {note}")
     if verdict.status == "pending":
         say(f"  There is no {source or 'answer'} yet. Follow the capsule's prompt to write it.")
     elif verdict.status == "needs_approval":

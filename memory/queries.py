@@ -154,8 +154,12 @@ def _resolve(view: View, memory_id: str, versions: list[Version]) -> State | Non
     state = resolve(versions, view.void) if versions else None
     if state is None:
         return None
-    is_purged = view.db.execute("SELECT 1 FROM memory_purges WHERE memory_id = ?", (memory_id,)).fetchone()
-    return erased(state) if is_purged or state.text == NO_TEXT else state
+    return erased(state) if state.text == NO_TEXT or is_purged(view, memory_id) else state
+
+
+def is_purged(view: View, memory_id: str) -> bool:
+    """Whether a purge names the memory. That holds at every point in time."""
+    return bool(view.db.execute("SELECT 1 FROM memory_purges WHERE memory_id = ?", (memory_id,)).fetchone())
 
 
 def _version(view: View, row: str) -> Version:

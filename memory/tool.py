@@ -9,7 +9,7 @@ from typing import Any
 from t2a.capsule.tool import Case, Review, Tool
 from t2a.memory import queries
 from t2a.memory.projection import MemoryProjection
-from t2a.memory.state import NO_TEXT, PURGED
+from t2a.memory.state import NO_TEXT
 from t2a.memory.versions import TOOL_NAME, read_text, text_name
 from t2a.store.event import Event, Json
 from t2a.store.view import View
@@ -29,14 +29,12 @@ class MemoryTool(Tool):
         return review(case)
 
     def is_recheckable(self, view: View, validation: Event) -> bool:
-        for facts in validation.data.get("read", {}).values():
-            for memory_id in facts:
-                state = queries.state_of(view, memory_id)
-                if state and state.life == PURGED:
-                    return False
-        # A revert also rests on earlier texts.
-        reverted = validation.data.get("read", {}).get("reverted", {})
-        return all(v.text != NO_TEXT for name in reverted for v in queries.versions_of(view, name))
+        # Any version may matter: a conflict keeps several, and a revert rests on earlier ones.
+        read = {memory_id for facts in validation.data.get("read", {}).values() for memory_id in facts}
+        return not any(
+            queries.is_purged(view, name) or any(v.text == NO_TEXT for v in queries.versions_of(view, name))
+            for name in read
+        )
 
     def outcome(self, effect: Mapping[str, Any]) -> str:
         tally = Counter(change["op"] for change in effect["changes"])

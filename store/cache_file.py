@@ -24,6 +24,13 @@ def connect(location: str | Path, *, uri: bool = False) -> sqlite3.Connection:
     )
 
 
+def home_behind(db: sqlite3.Connection) -> Home | None:
+    """The home whose cache this is; None for a replay in memory or in a scratch file."""
+    folder = Path(db.execute("PRAGMA database_list").fetchone()[2]).parent
+    home = Home(folder.parent)
+    return home if home.cache == folder and home.has_ledger else None
+
+
 def is_corruption(error: BaseException | None) -> bool:
     """Whether the file may be at fault, rather than the disk, the permissions or a busy neighbour."""
     if isinstance(error, errors.Damage):  # A projection may have tripped over the cache, not the event.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 
 from t2a.store import admission, clock
@@ -46,24 +46,17 @@ class Transaction(View):
             for text in (texts or {}).values():
                 self._screen(text)
         stored = {name: salted(text, (salts or {}).get(name)) for name, text in (texts or {}).items()}
-        optional = {
-            "clock": "T2A_NOW" if clock.is_overridden() else None,
-            "task_id": task_id,
-            "outcome": outcome,
-            "data": data,
-            "texts": {name: digest(content) for name, content in stored.items()},
-            "assets": {name: digest(content) for name, content in (assets or {}).items()},
-        }
-        fields = {
-            "format": FORMAT,
-            "type": event_type,
-            "parents": [self.parent.id] if self.parent else [],
-            "depth": self.parent.depth + 1 if self.parent else 0,
-            "at": self._at,
-            "actor": self.actor,
-            **{name: value for name, value in optional.items() if value},
-        }
-        event = parse(encode(fields))
+        event = new_event(
+            event_type,
+            [self.parent.order] if self.parent else [],
+            self._at,
+            self.actor,
+            task_id=task_id,
+            outcome=outcome,
+            data=data,
+            texts={name: digest(content) for name, content in stored.items()},
+            assets={name: digest(content) for name, content in (assets or {}).items()},
+        )
         if event.type in admission.DECISIVE and (reason := admission.refusal(event, self.event)):
             raise ValueError(f"a replay would refuse this {event.type}: {reason}")
         record = Record(event, stored, dict(assets or {}))
@@ -71,3 +64,20 @@ class Transaction(View):
         self.records.append(record)
         self.parent = event
         return event
+
+
+def new_event(
+    event_type: str, parents: Sequence[tuple[int, str]], at: str, actor: str, **more: object
+) -> Event:
+    """`parents` are depths and ids. Of `more`, empty fields are left out."""
+    optional = {"clock": "T2A_NOW" if clock.is_overridden() else None, **more}
+    fields = {
+        "format": FORMAT,
+        "type": event_type,
+        "parents": sorted(event_id for _, event_id in parents),
+        "depth": 1 + max((depth for depth, _ in parents), default=-1),
+        "at": at,
+        "actor": actor,
+        **{name: value for name, value in optional.items() if value},
+    }
+    return parse(encode(fields))

@@ -1,9 +1,12 @@
 import os
+import tempfile
+from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from support.replicas import Replica, bare_remote
 from t2a.cli.tools import open_workflow
 from t2a.memory import Memory
 
@@ -55,3 +58,31 @@ def set_day(monkeypatch, user_home):
         return moment
 
     return set_clock
+
+
+@pytest.fixture
+def replica(tmp_path, monkeypatch):
+    """Makes named homes that sync. Their quarantines go to `tmp_path / "tmp"`."""
+    (tmp_path / "tmp").mkdir()
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "tmp"))
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "tmp"))
+    with ExitStack() as opened:
+
+        def make(name):
+            made = Replica(tmp_path / name)
+            opened.callback(made.workflow.close)
+            return made
+
+        yield make
+
+
+@pytest.fixture
+def remote(tmp_path):
+    return bare_remote(tmp_path / "remote.git")
+
+
+@pytest.fixture
+def without_git(monkeypatch):
+    """As on a machine that has no git program. Syncing is much quicker so."""
+    for module in ("remotes", "compaction"):
+        monkeypatch.setattr(f"t2a.store.{module}.has_git", lambda: False)

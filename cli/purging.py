@@ -1,0 +1,35 @@
+"""`t2a purge` and `t2a-memory purge`."""
+
+from __future__ import annotations
+
+import click
+
+from t2a.capsule import purging
+from t2a.capsule.purge import Request
+from t2a.cli import output
+from t2a.cli.options import Call, command
+from t2a.memory import queries
+
+
+@command("t2a purge 3f9a1c07b2d4", "t2a purge memory-3f9a1c07b2d4", name="purge", writes=True)
+@click.argument("names", metavar="EVENT_ID...", nargs=-1, required=True)
+def purge_events(call: Call, names: tuple[str, ...]) -> None:
+    """Erase an event's texts and every copy of them, for ever. A task's id stands for all its events.
+
+    It lists what will go, and waits for `t2a approve` (exit 3).
+    """
+    workflow = call.workflow()
+    events = workflow.read(lambda view: purging.events_named(view, names))
+    output.finish(purging.propose(workflow, Request([], events, [])), call.as_json)
+
+
+@command("t2a-memory purge m-3f9a1c07b2d4", name="purge", writes=True)
+@click.argument("names", metavar="ID...", nargs=-1, required=True)
+def purge_memories(call: Call, names: tuple[str, ...]) -> None:
+    """Erase a memory and every copy of it, for ever. `forget` only takes it out of use.
+
+    It lists what will go, and waits for `t2a approve` (exit 3).
+    """
+    workflow = call.workflow()
+    memories = workflow.read(lambda view: sorted({queries.find(view, name).id for name in names}))
+    output.finish(purging.propose(workflow, Request(memories, [], [])), call.as_json)

@@ -1,0 +1,137 @@
+"""`t2a sync`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import click
+
+from t2a.capsule import sync as syncing
+from t2a.capsule.exchange import Exchange, Summary
+from t2a.capsule.policy import format_setting, policy_at
+from t2a.capsule.purge import OLD_OBJECTS
+from t2a.cli import output
+from t2a.cli.options import Call, command
+from t2a.store.address import Address, parse_address
+from t2a.store.checkpoint import checkpoint_of
+from t2a.store.event import Json
+from t2a.store.view import View
+
+_CONFLICTS_LISTED = 20
+
+
+@command("t2a sync git@example.com:team/memory.git", "t2a sync /mnt/shared/memory.git --dry-run", writes=True)
+@click.argument("remote")
+@click.option("--dry-run", is_flag=True, help="Verify the remote and say what would move; change nothing.")
+@click.option("--ask-again", is_flag=True, help="Hold an arriving purge for approval again after a denial.")
+def sync(call: Call, remote: str, dry_run: bool, ask_again: bool) -> None:
+    """Exchange events with a Git URL or path, and print a checkpoint.
+
+    The whole ledger is sent, with its inputs and rejected proposals. What comes in is verified first.
+    Exits 3 if an arriving purge needs approval.
+    """
+    workflow, address = call.workflow(), parse_address(remote)
+    if not call.as_json:
+        output.say(f"Home:    {workflow.home.path}\nRemote:  {address}")
+    policy, conflicts = workflow.read(_standing)
+    with output.progress("Verifying incoming events") as progress:
+        exchange = syncing.sync(workflow, address, syncing.Options(dry_run, ask_again, progress))
+    new_policy, new_conflicts = workflow.read(_standing)
+    report: Json = {
+        "home": str(workflow.home.path),
+        "remote": str(address),
+        "dry_run": dry_run,
+        "sent": exchange.sent.events,
+        "received": exchange.received.events,
+        "sent_by_type": exchange.sent.types,
+        "received_by_type": exchange.received.types,
+        "merged": exchange.merged,
+        "rewrote_remote": exchange.rewrites,
+        "lost_by_remote": exchange.lost_by_remote,
+        "copies_erased": exchange.copies_erased,
+        "arriving_purges": exchange.arriving,
+        "policy_changes": {key: value for key, value in new_policy.items() if value != policy[key]},
+        "concurrent_policy": exchange.concurrent_settings(),
+        "conflicts": sorted(new_conflicts - conflicts),
+        "checkpoint": workflow.read(checkpoint_of).to_json(),
+    }
+    if exchange.arriving:
+        _wait(exchange, report, call.as_json)
+    elif call.as_json:
+        output.say_json({"status": "dry_run" if dry_run else "synced", **report})
+    else:
+        for line in (*_movements(exchange, dry_run), *_warnings(exchange, report, address)):
+            output.say(line)
+        if dry_run:
+            output.say("This was a dry run: nothing was changed.")
+        elif report["checkpoint"]["head"]:
+            output.say("Checkpoint, to keep elsewhere for `t2a verify --checkpoint`:")
+            output.say_json(report["checkpoint"])
+
+
+def _standing(view: View) -> tuple[Json, set[str]]:
+    query = "SELECT id FROM memories WHERE conflicted AND expiry IS NOT NULL"
+    return policy_at(view).to_json(), {memory_id for (memory_id,) in view.db.execute(query)}
+
+
+def _wait(exchange: Exchange, report: Json, as_json: bool) -> None:
+    if not as_json:
+        who = " and ".join(exchange.purgers) or "another replica"
+        output.say(f"A purge by {who} names text that this home holds.")
+        output.say("Nothing is sent or received until a person approves it here.")
+    if exchange.held:
+        output.finish(exchange.held._replace(details={**exchange.held.details, **report}), as_json)
+    if as_json:
+        output.say_json({"status": "dry_run", **report})
+    else:
+        output.say("This was a dry run: sync without --dry-run to ask for that approval.")
+
+
+def _movements(exchange: Exchange, dry_run: bool) -> Iterator[str]:
+    if not (exchange.sent.events or exchange.received.events):
+        yield "Nothing to send or receive."
+        return
+    yield f"{'Would receive' if dry_run else 'Received'} {_tally(exchange.received)}."
+    if exchange.merged:
+        yield f"Both sides had new events, so a merge event {'would join' if dry_run else 'joins'} them."
+    texts = ", with all their texts" if exchange.sent.events else ""
+    yield f"{'Would send' if dry_run else 'Sent'} {_tally(exchange.sent)}{texts}."
+    if dry_run:
+        yield from (f"  {line}" for line in exchange.sent.changes)
+        types = exchange.sent.types
+        if (earlier := types["commit"] + types["purge"] - len(exchange.sent.changes)) > 0:
+            yield f"  and {output.plural(earlier, 'earlier commit')}"
+
+
+def _tally(summary: Summary) -> str:
+    kinds = ", ".join(output.plural(count, name) for name, count in summary.types.items())
+    return f"{output.plural(summary.events, 'event')} ({kinds})" if kinds else "nothing"
+
+
+def _warnings(exchange: Exchange, report: Json, address: Address) -> Iterator[str]:
+    if lost := exchange.lost_by_remote:
+        yield (
+            f"Warning: the remote was rolled back. It lacked {output.plural(lost, 'event')} that it had at "
+            "the last sync, which a sync puts back. Find out who rewrote it."
+        )
+    if exchange.copies_erased:
+        copies = output.plural(exchange.copies_erased, "copy", "copies")
+        yield f"Other replicas had made {copies} of purged text. The purge now covers those too."
+    if exchange.rewrites:
+        yield f"Passing the purge on replaces the remote's commits. {OLD_OBJECTS}"
+        if address.path:
+            prune = output.shell_words("git", "--git-dir", address.path, "gc", "--prune=now")
+            yield f"To drop them from this remote, run `{prune}`."
+    for key, value in report["policy_changes"].items():
+        yield f"Policy changed: {key} is now {format_setting(value)}."
+    for clash in report["concurrent_policy"]:
+        ours, theirs, holds = (format_setting(clash[side]) for side in ("ours", "theirs", "in_force"))
+        yield (
+            f"Both sides set {clash['key']}: {ours} here, {theirs} there. {holds} holds; "
+            "`t2a policy set` changes it."
+        )
+    conflicts = report["conflicts"]
+    for memory_id in conflicts[:_CONFLICTS_LISTED]:
+        yield f"Conflict: both sides edited {memory_id}. `t2a-memory update {memory_id} TEXT` settles it."
+    if conflicts[_CONFLICTS_LISTED:]:
+        yield f"{len(conflicts) - _CONFLICTS_LISTED:,} more conflicts; `t2a-memory read` shows them all."

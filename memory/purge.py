@@ -1,0 +1,18 @@
+"""The purge tool, taught where memories leave copies."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from t2a.capsule.purge import PurgeTool
+from t2a.store.view import View
+
+if TYPE_CHECKING:
+    from t2a.capsule.copies import CopySearch
+
+
+class MemoryPurgeTool(PurgeTool):
+    def new_search(self, view: View) -> CopySearch:
+        from t2a.memory.copies import MemoryCopySearch
+
+        return MemoryCopySearch(view)

@@ -1,0 +1,79 @@
+"""The address of a remote as the user typed it, and as it may be shown."""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import unquote, urlsplit
+from urllib.request import url2pathname
+
+from t2a.store.errors import InputError, StoreError
+from t2a.store.home import Home
+
+_USER_INFO = re.compile(r"(?<=://)[^\s]*@")
+_QUERY = re.compile(r"\?[^\s'\"]*")
+
+
+class RemoteError(StoreError):
+    """A remote cannot be reached, or will not take a push."""
+
+
+class Address(NamedTuple):
+    url: str
+    """For Git alone: it may hold credentials."""
+    path: Path | None
+    """The repository, if it is on this machine."""
+
+    def __str__(self) -> str:
+        return str(self.path) if self.path else self.without_credentials(self.url)
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    @property
+    def home(self) -> Home | None:
+        """The home whose ledger it is, if t2a works there."""
+        if self.path is None:
+            return None
+        homes = (Home(folder) for folder in self.path.parents[:2])
+        return next((h for h in homes if h.git_dir == self.path and (h.path / "writer.lock").exists()), None)
+
+    def without_credentials(self, text: str) -> str:
+        if self.path:
+            return text
+        # An SSH login name is no secret, and the address is of little use without it.
+        if (found := _USER_INFO.search(self.url)) and not re.fullmatch(
+            r"ssh://[^:]*@", self.url[: found.end()]
+        ):
+            text = _USER_INFO.sub("", text)
+            user, _, password = found[0][:-1].partition(":")
+            for secret in (password or user, unquote(password or user)):
+                text = text.replace(secret, "***") if len(secret) >= 6 else text
+        return _QUERY.sub("", text) if "?" in self.url else text
+
+
+def parse_address(text: str) -> Address:
+    """A Git URL, the path of a repository, or the path of another home."""
+    if not text.strip() or not text.isprintable() or text.startswith("-"):
+        raise InputError(
+            "A remote is a Git URL or a path, such as git@example.com:team/memory.git. "
+            "Write a path that begins with a dash as ./-name."
+        )
+    if text.lower().startswith(("ext::", "fd::")):
+        raise InputError(
+            "The ext:: and fd:: transports run a command, so t2a refuses them. Give a URL or a path."
+        )
+    if text.startswith("file://"):
+        text = url2pathname(urlsplit(text).path)
+    elif re.match(r"[^/\\]{2,}:", text) and not os.path.exists(text):
+        return Address(text, None)
+    path = Path(os.path.abspath(os.path.expanduser(text)))
+    for candidate in (Home(path).git_dir, path / ".git", path, Path(f"{path}.git")):
+        if os.path.isfile(candidate / "HEAD") and os.path.isdir(candidate / "objects"):
+            return Address(str(candidate), candidate)
+    raise RemoteError(
+        f"There is no Git repository that can be read at {path}; nothing was changed. Check the path, or "
+        f"make an empty remote with `git init --bare {path}`."
+    )
