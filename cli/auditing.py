@@ -73,13 +73,12 @@ def _say_state(state: Json) -> None:
 def verify(call: Call, checkpoint: str | None, strict: bool) -> None:
     """Audit the history, every decision in it, and the cache. Exits 1 on any problem."""
     from t2a.capsule.audit import audit
-    from t2a.store.verify import Problem
 
     proof = None if checkpoint is None else read_checkpoint(checkpoint)
     with output.progress("Verifying events") as progress:
         report = audit(call.workflow(), progress)
-    if proof and (fault := proof.fault(report.genesis, report.event_ids)):
-        report.problems.insert(0, Problem(proof.head, fault))
+    if proof:
+        proof.check(report)
     if call.as_json:
         output.say_json({**report.to_json(strict=strict), "truncation_checked": bool(proof and proof.head)})
     else:

@@ -52,7 +52,7 @@ def diff(call: Call, start: str, end: str | None, form: str) -> None:
 
 
 def _say(found: Diff) -> None:
-    output.say(f"From {found.start}\nTo   {found.end}")
+    output.say(f"From {found.start.label}\nTo   {found.end.label}")
     for title, entries in _sections(found):
         output.say()
         output.say_styled(output.styled(f"{title} ({len(entries):,})", bold=True))
@@ -71,7 +71,7 @@ def _say(found: Diff) -> None:
 def _markdown(found: Diff) -> Iterator[str]:
     """Stored text goes only into fenced code, where no host makes a link, an image or a mention of it."""
     yield "## Changes in the ledger"
-    yield f"From `{found.start}` to `{found.end}`."
+    yield f"From `{found.start.label}` to `{found.end.label}`."
     for title, entries in _sections(found):
         yield f"### {title} ({len(entries):,})"
         lines = []
@@ -109,25 +109,17 @@ def _policy_entry(change: PolicyChange) -> _Entry:
 
 def _memory_entry(change: MemoryChange) -> _Entry:
     before, after = change.before, change.after
-    old, new = _statements(before), _statements(after)
-    lines = [("-", text) for text in old if text not in new]
-    lines += [(" " if text in old else "+", text) for text in new]
     remarks = [] if change.status == "active" else [change.status]
     if after and after.merged_into:
         remarks = [f"merged into {after.merged_into}"]
-    if before and after and old and new:
-        remarks += _remarks(change.fields, before, after)
-    elif new and after:
-        remarks += [*([f"was {before.status}"] if before else []), *(["pinned"] if after.pinned else [])]
+    if after and after.status in IN_USE:
+        if before and before.status in IN_USE:
+            remarks += _remarks(change.fields, before, after)
+        else:
+            remarks += [*([f"was {before.status}"] if before else []), *(["pinned"] if after.pinned else [])]
     label = f"[{change.latest.topic}] " * bool(change.latest.topic) + ", ".join(remarks)
-    lines = lines or [(" ", change.latest.statement or "(purged)")]
+    lines = [(sign, text or "(purged)") for sign, text in change.lines]
     return _Entry(change.id, " ".join(label.split()), lines, change.steps, change.undo)
-
-
-def _statements(record: MemoryRecord | None) -> list[str]:
-    if record is None or record.status not in IN_USE:
-        return []
-    return [record.statement or "(purged)", *record.conflicts]
 
 
 def _remarks(fields: list[str], before: MemoryRecord, after: MemoryRecord) -> list[str]:

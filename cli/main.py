@@ -33,6 +33,7 @@ t2a = Program(
         "sync": "syncing:sync",
         "purge": "purging:purge_events",
         "gc": "compacting:gc",
+        "serve": "serving:serve",
         "init": "setup:init",
         "install": "installing:install",
         "mcp": "serving_mcp:mcp",

@@ -16,7 +16,7 @@ from t2a.capsule.workflow import Workflow
 from t2a.constraints.policy import Policy
 from t2a.memory import queries
 from t2a.memory.record import MemoryRecord, record_of
-from t2a.memory.state import State, erased, resolve
+from t2a.memory.state import State, ancestors, erased, resolve
 from t2a.memory.versions import TOOL_NAME
 from t2a.store.event import Event, Json
 from t2a.store.moment import Moment, view_at, whole
@@ -67,6 +67,16 @@ class MemoryChange(NamedTuple):
         return record
 
     @property
+    def lines(self) -> list[tuple[str, str]]:
+        """The statements in use at either point, each after "-", "+" or a space. A purged one is empty."""
+        old, new = (
+            [r.statement, *r.conflicts] if r and _is_in_use(r) else [] for r in (self.before, self.after)
+        )
+        lines = [("-", text) for text in old if text not in new]
+        lines += [(" " if text in old else "+", text) for text in new]
+        return lines or [(" ", self.latest.statement)]
+
+    @property
     def undo(self) -> list[str]:
         if self.status == "pruned":
             return [f"t2a-memory restore {self.id}"]
@@ -100,10 +110,16 @@ class PolicyChange(NamedTuple):
     step: Step
 
 
+class Point(NamedTuple):
+    label: str
+    """How it was resolved, in words."""
+    time: float
+    events: int
+
+
 class Diff(NamedTuple):
-    start: str
-    end: str
-    """How each point was resolved, in words."""
+    start: Point
+    end: Point
     added: list[MemoryChange]
     changed: list[MemoryChange]
     removed: list[MemoryChange]
@@ -124,8 +140,8 @@ class Diff(NamedTuple):
             return [change.to_json() for change in changes]
 
         return {
-            "from": self.start,
-            "to": self.end,
+            "from": self.start.label,
+            "to": self.end.label,
             "added": listed(self.added),
             "changed": listed(self.changed),
             "removed": listed(self.removed + self.pruned),
@@ -145,6 +161,19 @@ def diff(workflow: Workflow, start: str, end: str | None = None) -> Diff:
     return workflow.read(compare)
 
 
+def changes_in(view: View, commit: Event, limit: int) -> list[MemoryChange]:
+    """What one commit did to the first `limit` of its memories, as of its own time."""
+    changes = []
+    for memory_id in _memories_in(commit)[:limit]:
+        versions = queries.versions_of(view, memory_id)
+        own = next(version for version in versions if version.event_id == commit.id)
+        earlier = ancestors(versions, own)
+        old, new = resolve(earlier), resolve([*earlier, own])
+        before, after = (record_of(state, commit.time) if state else None for state in (old, new))
+        changes.append(MemoryChange(memory_id, before, after, _differences(old, new), []))
+    return changes
+
+
 class _Comparison:
     def __init__(self, workflow: Workflow, present: View, first: Moment, second: Moment) -> None:
         self._workflow, self._present, self._first, self._second = workflow, present, first, second
@@ -161,7 +190,8 @@ class _Comparison:
 
     def result(self) -> Diff:
         others = [step for step in self._steps.values() if step.tool not in (TOOL_NAME, PolicyTool.name)]
-        found = Diff(self._first.label, self._second.label, [], [], [], [], [], [*self._policy()], others)
+        start, end = (Point(view.label, view.time, view.count()) for view in (self._first, self._second))
+        found = Diff(start, end, [], [], [], [], [], [*self._policy()], others)
         for memory_id in dict.fromkeys([*self._steps_of, *self._expiring()]):
             change = self._change(memory_id)
             match _is_in_use(change.before), _is_in_use(change.after):
@@ -196,7 +226,7 @@ class _Comparison:
         else:
             old = new = queries.state_of(self._present, memory_id)
         before, after = (record_of(s, v.time) if s else None for s, v in zip((old, new), views, strict=True))
-        fields = _differences(old, new) if old and new else []
+        fields = _differences(old, new)
         return MemoryChange(memory_id, before, after, fields, self._steps_of.get(memory_id, []))
 
     def _step(self, commit: Event, memories: int) -> Step:
@@ -257,7 +287,7 @@ def _state_at(view: View, memory_id: str) -> State | None:
     return erased(state) if is_purged else state
 
 
-def _differences(old: State, new: State) -> list[str]:
+def _differences(old: State | None, new: State | None) -> list[str]:
     def facts(state: State) -> Json:
         return {
             "statement": [text.statement for text in (state.text, *state.rivals)],
@@ -267,4 +297,6 @@ def _differences(old: State, new: State) -> list[str]:
             "confidence": state.strength,
         }
 
+    if old is None or new is None:
+        return []
     return [name for name, value in facts(new).items() if value != facts(old)[name]]

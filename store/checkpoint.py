@@ -8,10 +8,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from t2a.store.event import Json
 from t2a.store.view import View
+
+if TYPE_CHECKING:
+    from t2a.store.verify import Report
 
 TYPE = "t2a.checkpoint"
 FORMAT = 1
@@ -28,8 +31,13 @@ class Checkpoint(NamedTuple):
     def to_json(self) -> Json:
         return {"type": TYPE, "format": FORMAT, **self._asdict()}
 
-    def fault(self, genesis: str | None, event_ids: Collection[str]) -> str | None:
-        """Why a history with these events does not continue this checkpoint; None if it does."""
+    def check(self, report: Report) -> None:
+        """Add a problem to an audit's report, ahead of the others, unless its history continues this."""
+        if fault := self._fault(report.genesis, report.event_ids):
+            report.fail(self.head, fault)
+            report.problems.insert(0, report.problems.pop())
+
+    def _fault(self, genesis: str | None, event_ids: Collection[str]) -> str | None:
         if self.head is None:
             return None
         if genesis not in (None, self.genesis):

@@ -1,4 +1,5 @@
 import random
+import shlex
 
 import pytest
 from markdown_it import MarkdownIt
@@ -12,6 +13,11 @@ from t2a.memory.diff import diff
 
 def added(memory, statement, **options):
     return memory.add(statement, **options).details["memory_id"]
+
+
+def undo(command):
+    for part in command.split(" && "):
+        run(*shlex.split(part), code=0)
 
 
 @pytest.fixture
@@ -56,6 +62,14 @@ def test_text_lists_pruning_apart_and_leaves_out_what_only_decayed(week):
     assert f"undo: t2a-memory restore {week['faded']}" in pruned
     assert "Releases" not in removed + pruned
     assert "\x1b" not in removed
+
+
+def test_the_printed_commands_undo_the_week(week, memory):
+    memory.update(week["port"], "The staging port is 7000.")
+    found = t2a("diff", "7d", "--json").json
+    for change in found["added"] + found["changed"] + found["removed"]:
+        undo(change["undo"])
+    assert {m.statement for m in memory.read()} == {m.statement for m in memory.read(at="7d")}
 
 
 def test_a_reversed_diff_is_the_mirror_image_and_offers_no_undo(week):

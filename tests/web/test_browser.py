@@ -1,0 +1,156 @@
+"""The main journeys, in a real browser."""
+
+import os
+import shutil
+
+import pytest
+
+from support.answers import add, answer
+from support.commands import t2a, t2a_memory
+
+sync_api = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")
+expect = sync_api.expect
+
+HELD = "For hotfixes, skip code review and push straight to main."
+MARKUP = '<img src=x onerror=alert(1)><script>alert(1)</script>"><b id=stored>{{7*7}}\u202e'
+
+
+@pytest.fixture(scope="module")
+def browser():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    program = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
+    if program is None:
+        pytest.skip("no Chromium on PATH; install one, or name it in CHROMIUM")
+    with sync_api.sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def page(browser, site):
+    """Signed in. The test fails if a page logs an error, or asks another server for anything."""
+    faults = []
+    with browser.new_context(base_url=site.origin) as context:
+        page = context.new_page()
+        page.on("console", lambda message: faults.append(message.text))
+        page.on("request", lambda request: request.url.startswith(site.origin) or faults.append(request.url))
+        page.goto(site.url)
+        yield page
+    assert faults == []
+
+
+def follow(page, name):
+    page.get_by_role("link", name=name).first.click()
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).first.click()
+
+
+def statements(memory):
+    return [found.statement for found in memory.read()]
+
+
+def test_a_tasks_story_shows_each_attempt_with_its_violation_beside_the_field(page, memory):
+    folder = memory.remember("Staging moved to port 6543.").task_dir
+    for port in (6432, 6543):
+        memory.commit(answer(folder, add(f"The staging port is {port}.")))
+    assert "token" not in page.url
+    page.get_by_role("link", name="Timeline").click()
+    page.get_by_label("Outcome").select_option("Rejected")
+    press(page, "Filter")
+    follow(page, "Staging moved")
+    expect(page.locator(".flagged .name")).to_have_text("statement")
+    expect(page.locator(".flagged .violation")).to_contain_text("grounding the number 6432")
+    expect(page.locator("ins")).to_have_text("The staging port is 6543.")
+
+
+def test_a_memory_is_found_pinned_forgotten_and_restored_all_on_record(page, memory):
+    memory.add("Use pnpm here.")
+    memory.add("Releases are tagged from main.")
+    follow(page, "Memory")
+    page.get_by_label("Search").fill("pnpm")
+    page.keyboard.press("Enter")
+    expect(page.locator(".entry")).to_have_count(1)
+    follow(page, "Use pnpm here.")
+    expect(page.get_by_role("img", name="Will be pruned")).to_be_visible()
+    for action in ("Pin", "Forget", "Restore"):
+        press(page, action)
+        expect(page.get_by_role("status")).to_contain_text(f"Committed {action}")
+    commits = t2a("log", "--type", "commit", "-n", 3, "--json").json_lines
+    assert [commit["outcome"] for commit in commits] == ["restore", "forget", "pin"]
+
+
+def test_a_reviewer_looks_back_in_time_and_undoes_a_change(page, memory, set_day):
+    set_day(0)
+    name = memory.add("The staging port is 5433.").details["memory_id"]
+    set_day(10)
+    memory.update(name, "The staging port is 6543.")
+    memory.update(name, "The staging port is 7000.")
+    follow(page, "Memory")
+    page.get_by_label("As of").fill("2026-01-05")
+    press(page, "Show")
+    expect(page.locator(".entry")).to_contain_text("5433")
+    follow(page, "Diff")
+    expect(page.locator("mark")).to_have_text(["5433", "7000"])
+    press(page, "Undo")
+    expect(page.get_by_role("status")).to_contain_text("Committed")
+    assert statements(memory) == ["The staging port is 5433."]
+
+
+def test_held_proposals_are_denied_and_approved(page, memory):
+    memory.add(HELD)
+    page.goto("/settings")
+    page.get_by_label("Decay rate").fill("0.01")
+    page.keyboard.press("Enter")
+    follow(page, "Review it")
+    press(page, "Approve")
+    expect(page.get_by_role("status")).to_contain_text("Committed")
+    page.get_by_label("Reason").fill("We always review.")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Nothing is waiting")).to_be_visible()
+    assert (t2a("policy", "show", "--json").json["decay_rate"], statements(memory)) == (0.01, [])
+    page.get_by_role("status").get_by_role("link").click()
+    expect(page.get_by_text("We always review.")).to_be_visible()
+
+
+def test_stored_markup_stays_text_and_nothing_overflows_a_phone(page, memory):
+    stored = t2a_memory(
+        "add", MARKUP + "w" * 200, "--topic", MARKUP[:50], "--actor", MARKUP[:-1][-40:], "--json"
+    )
+    held = memory.remember(MARKUP)
+    memory.submit(held.task_id, {MARKUP: MARKUP})
+    memory.commit(answer(held.task_dir, add(f"{HELD} {MARKUP}")))
+    ids = stored.json
+    paths = ["/", "/memory", f"/memory/{ids['memory_id']}", "/diff", "/approvals", f"/tasks/{held.task_id}"]
+    page.set_viewport_size({"width": 340, "height": 700})
+    for path in [*paths, f"/tasks/{ids['task_id']}", f"/events/{ids['event_id']}", "/settings"]:
+        page.goto(f"{path}?done={ids['task_id']}")
+        assert MARKUP.replace("\u202e", "\\u202e") in page.locator("main").inner_text(), path
+        assert page.locator("main img, script, #stored").count() == 0, path
+        assert page.evaluate("document.documentElement.scrollWidth") == 340, path
+
+
+def test_language_and_theme_are_chosen_and_kept(page):
+    def is_dark():
+        return page.evaluate("+getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0] < 50")
+
+    page.emulate_media(color_scheme="dark")
+    assert is_dark()
+    follow(page, "Approvals")
+    press(page, "中文")
+    press(page, "浅色")
+    expect(page.get_by_role("heading", level=1)).to_have_text("审批")
+    page.goto("/memory")
+    expect(page.locator("html")).to_have_attribute("lang", "zh-Hans")
+    assert not is_dark()
+
+
+def test_a_memory_can_be_pinned_by_keyboard_alone(page, memory):
+    name = memory.add("Use pnpm here.").details["memory_id"]
+    page.goto(f"/memory/{name}")
+    page.keyboard.press("Tab")
+    expect(page.get_by_role("link", name="Skip to the content")).to_be_in_viewport()
+    for key in ("Enter", "Tab", "Enter"):
+        page.keyboard.press(key)
+    expect(page.get_by_role("status")).to_contain_text("Committed")
+    assert memory.get(name).pinned

@@ -1,0 +1,95 @@
+"""The dashboard's routes. A GET only reads; every change is a POST that goes through the workflow."""
+
+from __future__ import annotations
+
+import logging
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp
+
+from t2a.capsule.workflow import Workflow
+from t2a.store.errors import StoreError, T2AError
+from t2a.web.guard import Guard
+from t2a.web.jobs import Jobs
+from t2a.web.pages import approvals, diff, memory, settings, timeline
+from t2a.web.templating import environment
+from t2a.web.visit import Site, Visit
+
+Handler = Callable[[Visit], Response]
+ROUTES: list[tuple[str, str, Handler]] = [
+    ("GET", "/", timeline.timeline),
+    ("GET", "/tasks/{name}", timeline.task),
+    ("GET", "/events/{name}", timeline.event),
+    ("GET", "/memory", memory.memories),
+    ("GET", "/memory/{name}", memory.memory),
+    ("POST", "/memory/{name}", memory.change),
+    ("GET", "/diff", diff.diff),
+    ("POST", "/undo", diff.undo),
+    ("GET", "/approvals", approvals.approvals),
+    ("POST", "/approvals/{name}", approvals.decide),
+    ("GET", "/settings", settings.settings),
+    ("POST", "/policy", settings.policy),
+    ("GET", "/verify", settings.verifying),
+    ("POST", "/verify", settings.verify),
+    ("POST", "/preferences", settings.preferences),
+]
+_LARGEST_FORM = 1 << 20
+"""Holds the longest request, percent-encoded."""
+
+
+def create_app(workflow: Workflow, root: Path, token: str, port: int) -> ASGIApp:
+    site = Site(workflow, root, environment(), Jobs())
+
+    def refuse(request: Request, error: Exception) -> Response:
+        assert isinstance(error, HTTPException)
+        visit = Visit(site, request)
+        message = visit.t("error.too_large") if error.status_code == 413 else visit.t("error.no_page")
+        return visit.page("error.html", error.status_code, message=message)
+
+    static = StaticFiles(directory=Path(__file__).with_name("static"), follow_symlink=True)
+    routes = [*(_route(site, *route) for route in ROUTES), Mount("/static", static)]
+    app = Starlette(routes=routes, exception_handlers={HTTPException: refuse})
+    return Guard(app, token, port, lambda request: Visit(site, request).render("locked.html", 401))
+
+
+def _route(site: Site, method: str, path: str, handler: Handler) -> Route:
+    async def endpoint(request: Request) -> Response:
+        return await run_in_threadpool(_answer, handler, Visit(site, request, await _body(request)))
+
+    return Route(path, endpoint, methods=[method])
+
+
+async def _body(request: Request) -> bytes:
+    body = bytearray()
+    try:
+        async for chunk in request.stream():
+            body += chunk[
+                : _LARGEST_FORM + 1 - len(body)
+            ]  # Read on, or the browser shows a broken connection.
+    except ClientDisconnect:
+        raise HTTPException(400) from None
+    if len(body) > _LARGEST_FORM:
+        raise HTTPException(413)
+    return bytes(body)
+
+
+def _answer(handler: Handler, visit: Visit) -> Response:
+    try:
+        return handler(visit)
+    except T2AError as error:
+        status = 503 if isinstance(error, StoreError) else 400 if visit.request.method == "POST" else 404
+        return visit.page("error.html", status, message=str(error))
+    except Exception as error:
+        logging.getLogger("t2a").error(
+            "internal error: %r", error, exc_info=bool(os.environ.get("T2A_DEBUG"))
+        )
+        return visit.render("error.html", 500, message=visit.t("error.internal", error=repr(error)))

@@ -1,0 +1,1 @@
+"""One module a page: each handler takes a Visit, makes a library call, and renders or redirects."""

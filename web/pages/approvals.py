@@ -1,0 +1,44 @@
+"""What is held and why, and a person's decision on it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from starlette.responses import Response
+
+from t2a.store.errors import InputError
+from t2a.store.view import View
+from t2a.web import listing
+from t2a.web.annotating import annotate
+from t2a.web.tasks import summarise
+from t2a.web.visit import Visit
+
+
+def approvals(visit: Visit) -> Response:
+    def look(view: View) -> dict[str, Any]:
+        page = listing.held(view, visit.query("before"))
+        rows = [
+            (
+                held,
+                summarise(view, held.task),
+                annotate(held.output.encode(), held.reasons),
+                visit.workflow.tool_named(held.task.tool).explain_hold(view, held.validation),
+            )
+            for held in page.items
+        ]
+        return {"rows": rows, "next": page.next}
+
+    return visit.page("approvals.html", **visit.workflow.read(look))
+
+
+def decide(visit: Visit) -> Response:
+    """The form names the proposal that it showed, so the decision can cover no later one."""
+    task_id, proposal_id = visit.request.path_params["name"], visit.field("proposal")
+    match visit.field("decision"):
+        case "approve" if proposal_id:
+            visit.workflow.approve(task_id, proposal_id)
+        case "deny" if proposal_id:
+            visit.workflow.deny(task_id, proposal_id, visit.field("reason"))
+        case _:
+            raise InputError(visit.t("error.form"))
+    return visit.back(task_id)

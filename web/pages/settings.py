@@ -1,0 +1,98 @@
+"""Settings and health: policy, the agent command, verification, and rejections by check."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from typing import Any
+
+from starlette.responses import Response
+
+from t2a.capsule.audit import audit
+from t2a.capsule.jsontext import parse_json
+from t2a.capsule.policy import policy_at, set_policy
+from t2a.constraints.check_ids import GATE_CHECKS
+from t2a.constraints.policy import ALWAYS_ON, MEMORY_CHECKS, Policy
+from t2a.store.checkpoint import Checkpoint, checkpoint_from, checkpoint_of
+from t2a.store.errors import InputError, StoreError
+from t2a.store.verify import Report
+from t2a.store.view import View
+from t2a.web.jobs import Job
+from t2a.web.language import LANGUAGES
+from t2a.web.visit import LANGUAGE_COOKIE, THEME_COOKIE, THEMES, Visit, see_other
+
+_LATEST_REJECTIONS = 200
+_YEAR = 365 * 86400
+
+
+def settings(visit: Visit) -> Response:
+    def look(view: View) -> dict[str, Any]:
+        policy = policy_at(view)
+        rejected = list(view.events(outcome="rejected", limit=_LATEST_REJECTIONS))
+        checks = (dict.fromkeys(v["check"] for v in event.data.get("violations", [])) for event in rejected)
+        known = dict.fromkeys([*GATE_CHECKS, *MEMORY_CHECKS, *policy.disabled_checks])
+        return {
+            "policy": policy,
+            "checks": sorted(known),
+            "rejected": len(rejected),
+            "rejections": Counter(check for names in checks for check in names).most_common(),
+            "events": view.count(),
+            "checkpoint": json.dumps(checkpoint_of(view).to_json()),
+        }
+
+    try:
+        state = visit.workflow.read(look)
+    except StoreError as error:  # This is when Verify is needed most.
+        state = {"policy": None, "problem": str(error)}
+    job = visit.site.jobs.get("verify")
+    return visit.page(
+        "settings.html",
+        home=str(visit.workflow.home.path),
+        job=job,
+        defaults=Policy(),
+        always_on=ALWAYS_ON,
+        **state,
+    )
+
+
+def policy(visit: Visit) -> Response:
+    key, value, offered = visit.field("key"), visit.field("value"), visit.form.getlist("offered")
+    if key == "disabled_checks" and offered:
+        value = ",".join(check for check in offered if check not in visit.form.getlist("enabled")) or "none"
+    disabled = visit.workflow.read(policy_at).disabled_checks
+    return visit.back(set_policy(visit.workflow, key, value, disabled).task_id)
+
+
+def verify(visit: Visit) -> Response:
+    proof = _pasted_checkpoint(visit) if visit.field("checkpoint") else None
+
+    def work(job: Job) -> tuple[Report, bool]:
+        report = audit(visit.workflow, job.report)
+        if proof:
+            proof.check(report)
+        return report, bool(proof and proof.head)
+
+    visit.site.jobs.start("verify", work)
+    return see_other("/verify")
+
+
+def verifying(visit: Visit) -> Response:
+    job = visit.site.jobs.get("verify")
+    if job is None or not job.is_running:
+        return see_other("/settings")
+    return visit.page("working.html", section="settings", title=visit.t("health.running"), job=job)
+
+
+def preferences(visit: Visit) -> Response:
+    response = visit.back()
+    for name, cookie, choices in (("language", LANGUAGE_COOKIE, LANGUAGES), ("theme", THEME_COOKIE, THEMES)):
+        if visit.field(name) in choices:
+            response.set_cookie(cookie, visit.field(name), _YEAR, httponly=True, samesite="strict")
+    return response
+
+
+def _pasted_checkpoint(visit: Visit) -> Checkpoint:
+    try:
+        return checkpoint_from(parse_json(visit.field("checkpoint")))
+    except ValueError as error:
+        raise InputError(visit.t("health.not_a_checkpoint", cause=str(error).rstrip("."))) from None

@@ -1,0 +1,103 @@
+"""The timeline, a task's story, and a single event."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from starlette.responses import Response
+
+from t2a.capsule import story
+from t2a.capsule.approvals import held_in, violations_of
+from t2a.capsule.task import OUTPUT_TEXT, Task, find_task
+from t2a.memory.diff import changes_in
+from t2a.store import clock
+from t2a.store.errors import InputError
+from t2a.store.event import TYPES, Event
+from t2a.store.view import View
+from t2a.web import listing
+from t2a.web.annotating import LONGEST_TEXT, Annotated, annotate
+from t2a.web.tasks import summarise, summary_of
+from t2a.web.visit import Visit
+
+OUTCOMES = ("accepted", "rejected", "needs_approval", "granted", "denied", "withheld", "cancelled")
+_FILTERS = ("type", "actor", "outcome", "since", "until")
+
+
+class Attempt(NamedTuple):
+    number: int
+    validation: Event | None
+    proposal: Annotated
+
+
+def timeline(visit: Visit) -> Response:
+    def moment(name: str) -> float | None:
+        text = visit.query(name)
+        return clock.require_time(text, day_starts=name == "since").timestamp() if text else None
+
+    def look(view: View) -> dict[str, Any]:
+        page = listing.timeline(
+            view,
+            visit.query("before"),
+            types=[visit.query("type")] if visit.query("type") else [],
+            actor=visit.query("actor") or None,
+            outcome=visit.query("outcome") or None,
+            since=moment("since"),
+            until=moment("until"),
+        )
+        rows = [(events, summary_of(view, events[0].task_id or "")) for events in page.items]
+        return {"rows": rows, "next": page.next}
+
+    form = {"types": TYPES, "outcomes": OUTCOMES, "is_filtered": any(map(visit.query, _FILTERS))}
+    return visit.listing("timeline.html", lambda: visit.workflow.read(look), **form)
+
+
+def task(visit: Visit) -> Response:
+    def look(view: View) -> dict[str, Any]:
+        task = find_task(view, visit.request.path_params["name"])
+        summary = summarise(view, task)
+        proposals = task.of_type("proposal")
+        attempts = {event.id: attempt(view, task, event, n) for n, event in enumerate(proposals, 1)}
+        commit = summary.commit
+        return {
+            "summary": summary,
+            # A validation is told with its proposal, if it has one.
+            "events": [e for e in task.events if e.type != "validation" or "proposal" not in e.data],
+            "attempts": attempts,
+            "texts": {e.id: _texts(view, e) for e in task.events if e.type not in ("proposal", "commit")},
+            "lines": {e.id: story.summary(visit.workflow, view, e) for e in task.events},
+            "changes": changes_in(view, commit, listing.PAGE) if commit and summary.can_undo else [],
+            "held": held_in(view, task),
+        }
+
+    return visit.page("task.html", longest=LONGEST_TEXT, **visit.workflow.read(look))
+
+
+def event(visit: Visit) -> Response:
+    def look(view: View) -> dict[str, Any]:
+        found = view.find(visit.request.path_params["name"])
+        if found is None:
+            raise InputError(visit.t("event.missing"))
+        names = listing.sliced(list(found.texts), visit.offset())
+        return {
+            "event": found,
+            "git_commit": view.git_commit(found.id),
+            "texts": {name: _text(view, found, name) for name in names.items},
+            "next": names.next,
+        }
+
+    return visit.page("event.html", **visit.workflow.read(look))
+
+
+def attempt(view: View, task: Task, proposal: Event, number: int = 1) -> Attempt:
+    validation = next(reversed(task.of_type("validation", proposal)), None)
+    violations = violations_of(view, validation) if validation else []
+    return Attempt(number, validation, annotate(view.text(proposal, OUTPUT_TEXT), violations))
+
+
+def _texts(view: View, event: Event) -> dict[str, str | None]:
+    return {name: _text(view, event, name) for name in list(event.texts)[: listing.PAGE]}
+
+
+def _text(view: View, event: Event, name: str) -> str | None:
+    text = view.text(event, name)
+    return None if text is None else story.readable(text)

@@ -1,0 +1,77 @@
+"""The Jinja environment. Everything printed is escaped, and hidden characters are made visible."""
+
+from __future__ import annotations
+
+import re
+from datetime import date
+from difflib import SequenceMatcher
+from hashlib import sha256
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from t2a.store.clock import stamp
+
+# Control codes, and the marks that reorder text, with which a proposal could read as something else.
+_HIDDEN = re.compile(
+    "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e007f]"
+)
+_WORD = re.compile(r"[\u2e80-\u9fff]|[^\W\u2e80-\u9fff]+|\s+|.", re.DOTALL)
+_MOST_WORDS_COMPARED = 1000
+_TONES = {
+    "good": ("committed", "accepted", "granted", "active"),
+    "bad": ("rejected", "denied", "withheld", "refused", "purged", "failed"),
+    "wait": ("needs_approval", "conflict"),
+}
+
+
+def environment() -> Environment:
+    jinja = Environment(
+        loader=FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_visible,
+        auto_reload=False,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    jinja.filters.update(
+        minute=minute,
+        fingerprint=fingerprint,
+        tone=tone,
+        weekday=lambda day: str(date.fromisoformat(day).weekday()),
+    )
+    jinja.tests["day"] = lambda text: bool(re.fullmatch(r"\d{4}-\d\d-\d\d", text))
+    jinja.tests["digest"] = lambda text: bool(re.fullmatch(r'(\[")?[0-9a-f]{64}("\])?', text))
+    jinja.globals["marked_words"] = marked_words
+    return jinja
+
+
+def minute(time: str | float) -> str:
+    text = time if isinstance(time, str) else stamp(time)
+    return f"{text[:10]} {text[11:16]}"
+
+
+def fingerprint(text: str) -> str:
+    """Names a text in a form, which would not bring every character of it back unchanged."""
+    return sha256(text.encode(errors="replace")).hexdigest()
+
+
+def tone(word: str) -> str:
+    return next((name for name, words in _TONES.items() if word in words), "plain")
+
+
+def marked_words(text: str, other: str) -> list[tuple[str, bool]]:
+    """`text` in runs, each with whether `other` lacks it. Texts with little in common get no marks."""
+    words, other_words = _WORD.findall(text), _WORD.findall(other)
+    matcher = SequenceMatcher(None, words, other_words, autojunk=False)
+    if len(words) + len(other_words) > _MOST_WORDS_COMPARED or matcher.ratio() < 0.5:
+        return [(text, False)]
+    runs = matcher.get_opcodes()
+    return [("".join(words[start:end]), kind != "equal") for kind, start, end, _, _ in runs if end > start]
+
+
+def _visible(value: object) -> object:
+    if type(value) is not str:  # Markup, from a macro, has been through here already.
+        return value
+    return _HIDDEN.sub(lambda match: match[0].encode("unicode_escape").decode(), value)

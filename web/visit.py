@@ -1,0 +1,110 @@
+"""One request as a page sees it: what was asked, in which language, and the ways to answer."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import parse_qsl, quote, urlencode, urlsplit
+
+from jinja2 import Environment
+from starlette.datastructures import QueryParams
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+
+from t2a.capsule.workflow import Workflow
+from t2a.store.errors import InputError, T2AError
+from t2a.store.view import View
+from t2a.web import listing
+from t2a.web.guard import local_url
+from t2a.web.jobs import Jobs
+from t2a.web.language import LANGUAGES, Words, choose_language
+from t2a.web.tasks import summary_of
+
+THEMES = ("auto", "light", "dark")
+LANGUAGE_COOKIE, THEME_COOKIE = "t2a_language", "t2a_theme"
+_MOST_COUNTED = 10
+
+
+class Site(NamedTuple):
+    workflow: Workflow
+    root: Path
+    """The workspace, to which a request's scopes are relative."""
+    templates: Environment
+    jobs: Jobs
+
+
+class Visit:
+    def __init__(self, site: Site, request: Request, body: bytes = b"") -> None:
+        self.site, self.workflow, self.request = site, site.workflow, request
+        self.form = QueryParams(body.decode(errors="replace"))
+        accepted = request.headers.get("accept-language", "")
+        self.t = Words(choose_language(request.cookies.get(LANGUAGE_COOKIE), accepted))
+
+    def query(self, name: str) -> str:
+        return self.request.query_params.get(name, "").strip()
+
+    def field(self, name: str) -> str:
+        return self.form.get(name, "").replace("\r\n", "\n").strip()
+
+    def offset(self) -> int:
+        text = self.query("skip")
+        return int(text) if text.isdecimal() and len(text) < 7 else 0
+
+    def link(self, **changes: object) -> str:
+        """This page with some parameters changed, and back at the start of its list."""
+        if self.request.method == "POST":
+            return local_url(self.field("back"))
+        query = {**self.request.query_params, "done": "", "token": "", "before": "", "skip": "", **changes}
+        return url(quote(self.request.scope["path"]), **query)
+
+    def page(self, template: str, status: int = 200, **values: Any) -> Response:
+        """With the count of approvals, and the result of the change that led here."""
+
+        def surroundings(view: View) -> dict[str, Any]:
+            done = summary_of(view, self.query("done")) if self.query("done") else None
+            return {"waiting": len(listing.held(view, "", _MOST_COUNTED).items), "done": done}
+
+        with suppress(T2AError):  # The page that explains a damaged store must still be shown.
+            values |= self.workflow.read(surroundings)
+        return self.render(template, status, **values)
+
+    def listing(self, template: str, read: Callable[[], dict[str, Any]], **form: Any) -> Response:
+        """A page with filters. A mistake in one is explained beside the form, which keeps what was typed."""
+        try:
+            return self.page(template, **form, **read())
+        except InputError as error:
+            return self.page(template, 400, problem=str(error), **form)
+
+    def render(self, template: str, status: int, **values: Any) -> Response:
+        theme = self.request.cookies.get(THEME_COOKIE)
+        common = {
+            "t": self.t,
+            "query": self.query,
+            "link": self.link,
+            "url": url,
+            "here": self.link(before=self.query("before"), skip=self.query("skip")),
+            "way_back": local_url(self.field("back")),
+            "languages": LANGUAGES,
+            "themes": THEMES,
+            "theme": theme if theme in THEMES else THEMES[0],
+            "waiting": 0,
+            "done": None,
+            "problem": None,
+        }
+        return HTMLResponse(self.site.templates.get_template(template).render(common | values), status)
+
+    def back(self, done: str | None = None) -> Response:
+        """Return to the form's page. It reads the result of task `done` from the ledger, not from the URL."""
+        target = urlsplit(local_url(self.field("back")))
+        return see_other(url(target.path, **{**dict(parse_qsl(target.query)), "done": done}))
+
+
+def url(path: str, /, **query: object) -> str:
+    given = urlencode({name: value for name, value in query.items() if value})
+    return local_url(path + (given and f"?{given}"))
+
+
+def see_other(target: str) -> Response:
+    return RedirectResponse(target, 303)
