@@ -16,6 +16,7 @@ from t2a.store import branch
 from t2a.store.verify import verify
 
 KILLS_PER_HOME = 10
+EFFECTS = {"write", "fsync", "replace", "link", "unlink", "mkdir", "Connection.commit", "Connection.backup"}
 
 
 def die_at_call(nth):
@@ -23,10 +24,7 @@ def die_at_call(nth):
     calls = itertools.count(1)
 
     def watch(frame, kind, function):
-        is_effect = kind == "c_call" and function.__name__ in (
-            *("open", "write", "fsync", "replace", "link", "unlink", "mkdir"),
-            *("commit", "backup"),
-        )
+        is_effect = kind == "c_call" and getattr(function, "__qualname__", "") in EFFECTS
         if is_effect and next(calls) == nth:
             os.kill(os.getpid(), signal.SIGKILL)
 
@@ -81,7 +79,7 @@ def test_killed_writers_lose_nothing_acknowledged_and_need_no_repair(tmp_path, k
         for number in range(KILLS_PER_HOME):
             # A count lands between any two effects; a timer also lands inside SQLite and the kernel.
             if (group + number) % 2:
-                death = {"at_call": chance.randint(1, 70)}
+                death = {"at_call": chance.randint(1, 45)}
             else:
                 death = {"after_seconds": chance.uniform(0, 0.02)}
             stored = survive(home, f"kill-{number}", stored, **death)

@@ -1,6 +1,7 @@
 """Real processes that cost a millisecond, since they are forked with everything imported."""
 
 import ctypes
+import gc
 import os
 import pickle
 import signal
@@ -21,6 +22,7 @@ class Child:
         reading, writing = os.pipe()
         self.pid = os.fork()
         if self.pid == 0:
+            gc.freeze()  # Or the collector would touch, and so copy, every page of the parent.
             try:
                 work(lambda value: os.write(writing, pickle.dumps(value)))
                 os._exit(0)
