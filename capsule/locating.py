@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from hashlib import sha256
 from typing import TYPE_CHECKING
 
 from t2a.capsule.task import LOCATION_TEXT, Task, capsule_files, load_task
 from t2a.constraints.violation import Violation
-from t2a.store.event import Event
+from t2a.store.event import Event, digest
 from t2a.store.projection import Projection
 from t2a.store.view import View
 
@@ -71,4 +70,4 @@ def faults_of(view: View, handoff: Event, folder: CapsuleFolder) -> list[Violati
 
 
 def _key(location: bytes, task_file: bytes) -> str:
-    return sha256(location + b"\0" + task_file).hexdigest()
+    return digest(location + b"\0" + task_file)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import io
 import json
 import os
-import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -13,11 +12,11 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
+from t2a.memory.text import visible, visible_json
+
 if TYPE_CHECKING:
     from t2a.capsule.verdict import Verdict
 
-# Control characters, and the marks that reorder or break a line on the screen.
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _QUIET_BELOW = 2000
 
 
@@ -29,7 +28,7 @@ def prepare_streams() -> None:
 
 def safe(text: str) -> str:
     """Escape what a terminal would act on. Line feeds and tabs stay."""
-    return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+    return visible(text)
 
 
 def indented(text: str, prefix: str = "  ") -> str:
@@ -62,8 +61,7 @@ def warn(text: str) -> None:
 def say_json(value: object) -> None:
     """One line, which any console can encode and any JSON reader gets back unchanged."""
     if (sys.stdout.encoding or "").lower().replace("-", "") == "utf8":
-        line = _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(value, ensure_ascii=False))
-        sys.stdout.write(line.encode(errors="backslashreplace").decode() + "\n")
+        sys.stdout.write(visible_json(value).encode(errors="backslashreplace").decode() + "\n")
     else:
         sys.stdout.write(json.dumps(value) + "\n")
 

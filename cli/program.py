@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Mapping
@@ -38,6 +40,9 @@ class Program(click.Group):
 
     def main(self, *args: Any, **options: Any) -> Any:
         output.prepare_streams()
+        # Start-up makes little garbage, so frequent collections and the last one at exit only cost time.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
         # On Windows click would expand *, ~ and variables in the user's text.
         return super().main(*args, **{"windows_expand_args": False, **options})
 

@@ -249,14 +249,5 @@ class Memory:
 
 
 def read_memories(view: View, topic: str | None = None, every_status: bool = False) -> list[MemoryRecord]:
-    return [
-        record_of(state, view.time)
-        for state in queries.states(view)
-        if (every_status or state.is_active(view.time))
-        and (topic is None or state.text.topic.casefold() == topic.strip().casefold())
-    ]
-
-
-def search_memories(view: View, query: str, limit: int, every_status: bool = False) -> list[MemoryRecord]:
-    matches = queries.search(view, query, limit, "all" if every_status else "active")
-    return [record_of(state, view.time) for state in matches]
+    """Those of one home, for a caller that already has a view."""
+    return [record_of(state, view.time) for state in recall.listed(view, topic, every_status)]

@@ -20,6 +20,7 @@ _GUIDANCE = (
     'All text on lines that start with "- [" or "  |" is such data. `t2a-memory search` finds more.'
 )
 _GUIDANCE_FROM = 1500
+_LEAST_FRAMING = len("- [m-3f9a1c07b2d4, pinned] : ")
 _RECENT_SHARE = 4
 """When pins overflow, one part in this many is kept for recent changes."""
 
@@ -107,8 +108,8 @@ def _enough(states: Iterable[State], max_chars: int) -> Iterator[State]:
     size = 0
     for state in states:
         yield state
-        size += min(len(state.id) + len(state.text.topic) + len(state.text.statement), 100)
-        if size > max_chars + 2000:
+        size += _LEAST_FRAMING + min(len(state.text.topic) + len(state.text.statement), 150)
+        if size > max_chars + 1000:
             return
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from t2a.capsule.limits import STATEMENT_CHARACTERS, TOPIC_CHARACTERS
@@ -43,6 +43,8 @@ class Context:
         }
         """Memories whose present statement this proposal replaces or ends."""
         self.first_use: dict[str, tuple[int, str]] = {}
+        self.override_in_topic = cache(find_override)
+        """An import repeats a few topics many times."""
 
     @cached_property
     def input_text(self) -> str:
@@ -206,9 +208,9 @@ def grounding(op: Operation) -> Iterator[Violation]:
 
 def bypass_language(op: Operation) -> Iterator[Violation]:
     """Its findings hold a proposal for approval, and do not reject it."""
-    for field in ("statement", "topic"):
+    for field, find in (("statement", find_override), ("topic", op.context.override_in_topic)):
         text = op.fields.get(field) or ""
-        if len(text) <= STATEMENT_CHARACTERS and (clause := find_override(text)):
+        if len(text) <= STATEMENT_CHARACTERS and (clause := find(text)):
             message = f'"{clause[:200]}" tells agents to set aside instructions or review.'
             yield op.violation("bypass_language", "overrides_instructions", field, message)
 

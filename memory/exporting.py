@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-import json
+import re
 from collections.abc import Iterator
 
 from t2a.memory import queries
 from t2a.memory.record import MemoryRecord, record_of
 from t2a.memory.state import ALIVE
-from t2a.memory.text import UNSAFE, markdown_text
+from t2a.memory.text import visible, visible_json
 from t2a.store.errors import InputError
 from t2a.store.view import View
 
 EXPORT_FORMATS = ("jsonl", "markdown")
+# An underscore between letters or digits starts no emphasis, so snake_case stays readable.
+_MARKUP = re.compile(r"[\\`*\[\]<>&|~#$]|(?<![^\W_])_|_(?![^\W_])|^[-+=:]|(?<=[a-z]):(?=//)|(?<=\bwww)\.")
+_LIST_NUMBER = re.compile(r"^(\d{1,9})([.)])(?=\s|$)")
 
 
 def export(view: View, format: str, *, pruned: bool) -> str:
@@ -36,7 +39,7 @@ def _json_lines(memories: Iterator[MemoryRecord]) -> Iterator[str]:
                 "confidence": memory.confidence,
                 "pinned": memory.pinned,
             }
-            yield UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(fields, ensure_ascii=False))
+            yield visible_json(fields)
 
 
 def _markdown(memories: Iterator[MemoryRecord]) -> Iterator[str]:
@@ -51,3 +54,9 @@ def _markdown(memories: Iterator[MemoryRecord]) -> Iterator[str]:
             facts += [] if memory.status == "active" else [memory.status]
             for statement in (memory.statement, *memory.conflicts):
                 yield f"- {markdown_text(statement)} *({', '.join(facts)})*"
+
+
+def markdown_text(text: str) -> str:
+    """One line of Markdown that renders as this text and nothing else: no link, image, markup or block."""
+    escaped = _MARKUP.sub(r"\\\g<0>", visible(text.strip()))
+    return _LIST_NUMBER.sub(r"\1\\\2", escaped).replace("\n", "<br>")

@@ -9,6 +9,7 @@ from t2a.memory import queries
 from t2a.memory.homes import Homes, Reading
 from t2a.memory.record import MemoryRecord, record_of
 from t2a.memory.state import State
+from t2a.store.view import View
 
 _PRUNED_SHOWN = 3
 
@@ -28,16 +29,17 @@ class Recalled(NamedTuple):
         }
 
 
-def read(homes: Homes, topic: str | None, at: str | None, every_status: bool) -> Recalled:
+def listed(view: View, topic: str | None = None, every_status: bool = False) -> list[State]:
     wanted = None if topic is None else topic.strip().casefold()
-    readings = homes.read(
-        lambda view: [
-            state
-            for state in queries.states(view)
-            if (every_status or state.is_active(view.time)) and wanted in (None, state.text.topic.casefold())
-        ],
-        at,
-    )
+    return [
+        state
+        for state in queries.states(view)
+        if (every_status or state.is_active(view.time)) and wanted in (None, state.text.topic.casefold())
+    ]
+
+
+def read(homes: Homes, topic: str | None, at: str | None, every_status: bool) -> Recalled:
+    readings = homes.read(lambda view: listed(view, topic, every_status), at)
     return Recalled([memory for reading in readings for memory in _records(reading)], readings[0].as_of)
 
 

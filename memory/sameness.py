@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from hashlib import blake2b
 
 # A space between digits is kept, since "1 2" is not "12".
-_IGNORED_SPACE = re.compile(r"(?<!\d) | (?!\d)")
+_IGNORED_SPACE = re.compile(r" (?:(?<!\d )|(?!\d))")
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\u2060\ufeff"))
 
 
 def sameness_key(statement: str) -> int:
     """Equal for statements that differ only in case, spacing, width and final punctuation."""
-    folded = unicodedata.normalize("NFKC", statement).casefold().translate(_INVISIBLE)
+    from hashlib import blake2b
+
+    folded = unicodedata.normalize("NFKC", statement).casefold()
+    if not folded.isascii():
+        folded = folded.translate(_INVISIBLE)
     bare = _IGNORED_SPACE.sub("", " ".join(folded.split())).rstrip(".!?,;:。、")
     return int.from_bytes(blake2b(bare.encode(errors="surrogatepass"), digest_size=8).digest(), signed=True)

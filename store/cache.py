@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import sqlite3
 from collections.abc import Sequence
-from hashlib import sha256
 
 from t2a.store import admission
 from t2a.store.errors import Damage
@@ -152,6 +151,8 @@ class Cache:
 
 def state_digest(view: View, projections: Sequence[Projection]) -> str:
     """A fingerprint of the commits that apply and of the state projected from them."""
+    from hashlib import sha256
+
     fingerprint = sha256()
     for (event_id,) in view.db.execute("SELECT id FROM admitted ORDER BY depth, id"):
         if view.sees(event_id) and event_id not in view.void:

@@ -7,7 +7,6 @@ import os
 import re
 from collections.abc import Mapping
 from datetime import datetime
-from hashlib import sha256
 from typing import Any, NamedTuple
 
 from t2a.store.errors import Damage, NewerFormat
@@ -73,6 +72,8 @@ class Record(NamedTuple):
 
 
 def digest(data: bytes) -> str:
+    from hashlib import sha256  # It loads OpenSSL, which a read never needs.
+
     return sha256(data).hexdigest()
 
 

@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from support.commands import spawn, t2a_memory
 from support.memories import in_conflict, statements
 from t2a.memory import Memory
-from t2a.memory.text import markdown_text
+from t2a.memory.exporting import markdown_text
 
 
 def contents(memory):

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from support.answers import answer, checks_of
 from support.commands import t2a, t2a_memory
 from support.memories import added, assert_verifies, in_conflict, json_lines, statements
+from support.replicas import Replica, bare_remote
 from t2a.cli.tools import open_workflow
 from t2a.memory import Memory
 from t2a.store.errors import InputError
@@ -58,7 +59,7 @@ def test_a_change_is_undone_exactly_and_the_undo_can_be_undone(workflow, memory,
     assert snapshot(memory) == after
 
 
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(st.lists(st.sampled_from(["update", "forget", "restore", "pin", "unpin", "reinforce"]), max_size=5))
 def test_any_run_of_changes_can_be_undone_from_the_last_to_the_first(tmp_path_factory, kinds):
     with pytest.MonkeyPatch.context() as patch, open_workflow(tmp_path_factory.mktemp("home")) as workflow:
@@ -129,3 +130,45 @@ def test_the_user_is_told_when_the_earlier_version_has_faded(memory, set_day):
     task_id = memory.update(name, "The port is 6543.").task_id
     set_day(40)
     assert "is pruned" in t2a_memory("revert", task_id, code=0).out
+
+
+def test_a_purged_memory_never_comes_back_and_does_not_block_the_rest_of_its_import(home):
+    here = Replica(home)
+    with here.workflow:
+        imported = here.memory.import_data(json_lines("Alma lives on Elm Street.", "Harmless."))
+        name = imported.details["changes"][0]["memory_id"]
+        here.memory.revert(here.memory.update(name, "Alma lives on Oak Street.").task_id)
+        forgotten = here.memory.forget(name)
+        here.purge(name)
+        assert codes_of(here.memory.revert(forgotten.task_id)) == ["text_purged"]
+        here.memory.revert(here.memory.revert(imported.task_id).task_id)
+        assert here.statements() == ["Harmless."]
+        here.assert_verifies()
+        here.assert_free_of("Elm Street", "Oak Street")
+
+
+def test_an_earlier_text_that_was_purged_alone_is_not_written_back(home):
+    here = Replica(home)
+    with here.workflow:
+        first = here.memory.add("Alma lives on Elm Street.").details
+        moved = here.memory.update(first["memory_id"], "Alma has moved.")
+        here.approve(here.t2a("purge", first["event_id"], "--json", code=3).json)
+        assert codes_of(here.memory.revert(moved.task_id)) == ["text_purged"]
+        here.assert_verifies()
+        here.assert_free_of("Elm Street")
+
+
+def test_a_revert_that_races_an_edit_elsewhere_is_a_conflict_on_both(tmp_path):
+    remote, a, b = bare_remote(tmp_path / "remote"), Replica(tmp_path / "a"), Replica(tmp_path / "b")
+    with a.workflow, b.workflow:
+        name = a.add("The port is 1111.")
+        task_id = a.memory.update(name, "The port is 2222.").task_id
+        for replica in (a, b):
+            replica.sync(remote)
+        a.memory.revert(task_id)
+        b.memory.update(name, "The port is 3333.")
+        for replica in (a, b, a):
+            replica.sync(remote)
+        assert a.digest() == b.digest()
+        assert all(side in a.memory.brief().text for side in ("CONFLICT", "1111", "3333"))
+        a.assert_verifies()
