@@ -56,6 +56,10 @@ def cancel_task(transaction: Transaction, task_id: str, reason: str) -> bool:
     return True
 
 
+def is_open(task: Task) -> bool:
+    return _opening(task) is not None
+
+
 def _opening(task: Task) -> Event | None:
     notes = [note for note in task.of_type("note") if note.outcome in (OPENED, CLOSED)]
     return notes[-1] if notes and notes[-1].outcome == OPENED else None

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Sequence
-from typing import Any, NamedTuple, Self
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from t2a.agents import records
 from t2a.agents.agent_command import require_command
 from t2a.agents.ask_tool import AskTool
 from t2a.agents.asking import find_workspace, issue, plan_task
 from t2a.agents.firewall import Intent, read_request
+from t2a.agents.graph import GraphError, load_graph, parse_graph
 from t2a.agents.in_process import run_specialist
 from t2a.agents.registry import AgentRegistry
+from t2a.agents.scheduler import DEFAULT_PARALLEL
 from t2a.agents.toolset import pipeline_tools
 from t2a.capsule import steps
 from t2a.capsule.folder import Handoff
@@ -25,7 +28,11 @@ from t2a.capsule.verdict import Refused, Verdict
 from t2a.capsule.workflow import Workflow
 from t2a.constraints.records import AgentProposal, CheckedRecord, TaskSpec
 from t2a.memory.tool import MemoryTool
+from t2a.store.errors import InputError
 from t2a.store.home import HomeLike, find_home
+
+if TYPE_CHECKING:
+    from t2a.agents.graph_run import GraphResult, NodeReport
 
 
 class Result(NamedTuple):
@@ -131,15 +138,41 @@ class Pipeline:
 
         return answer_capsule(self._workflow, task_dir, commit=commit)
 
+    def run(
+        self,
+        graph: str | os.PathLike[str] | dict[str, Any],
+        *,
+        parallel: int = DEFAULT_PARALLEL,
+        fresh: bool = False,
+        on_node: Callable[[NodeReport], None] = lambda node: None,
+    ) -> GraphResult:
+        """Run or resume a graph: a file's path, or what such a file holds. `fresh` starts it over."""
+        from t2a.agents.graph_run import GraphRun
+
+        if parallel < 1:
+            raise InputError(f"At least one node must run at a time, not {parallel}.")
+        try:
+            if isinstance(graph, str | os.PathLike):
+                parsed, name = load_graph(Path(graph)), os.path.realpath(graph)
+            else:
+                parsed = parse_graph(graph)
+                name = f"the graph of {', '.join(sorted(node.id for node in parsed.nodes))}"
+        except GraphError as error:
+            raise InputError(str(error)) from None
+        return GraphRun(self._workflow, self.registry, self.workspace, parsed, name, fresh).run(
+            parallel, on_node
+        )
+
     def record(self, task_id: str) -> CheckedRecord | None:
         return self._workflow.read(
             lambda view: records.checked_record(view, records.find_ask(view, task_id).id)
         )
 
-    def records(self, *, at: str | None = None) -> list[CheckedRecord]:
-        """Oldest first, without those that were purged."""
+    def records(self, *, specialist: str | None = None, at: str | None = None) -> list[CheckedRecord]:
+        """Oldest first, without those that were purged. `specialist` is who got the task, by the ledger."""
         newest_first = self._workflow.read(lambda view: list(records.entries(view)), at)
-        return [CheckedRecord.model_validate(entry) for entry in newest_first[::-1] if entry["proposal"]]
+        wanted = (e for e in newest_first[::-1] if e["proposal"] and specialist in (None, e["specialist"]))
+        return [CheckedRecord.model_validate(entry) for entry in wanted]
 
     def patch(self, task_id: str) -> bytes:
         """A checked record's hunks as a diff for `git apply`."""

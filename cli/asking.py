@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, NoReturn
 
 import click
 
-from t2a.capsule.verdict import Refused, Verdict
+from t2a.capsule.verdict import Verdict
 from t2a.cli import output
 from t2a.cli.options import TEXT, Call, command, task_dir_argument, text_or_stdin
-from t2a.cli.remembering import inline_option, output_option, read_answer, say_handoff
+from t2a.cli.remembering import inline_option, output_option, read_answer, say_handoff, secrets_refused
 
 if TYPE_CHECKING:
     from t2a.agents.pipeline import Pipeline, Result
@@ -52,7 +52,7 @@ def ask(
     Another specialist answers at once, and its verdict is printed. Small talk gets a reply; a request
     with no goal or scope gets a question, and exits 2.
     """
-    try:
+    with secrets_refused(call):
         result = open_pipeline(call, workspace).submit(
             text_or_stdin(request),
             scopes,
@@ -61,10 +61,6 @@ def ask(
             requires_tests=not no_tests,
             requires_evidence_provenance=provenance,
         )
-    except Refused as refusal:
-        if call.as_json:
-            output.finish(refusal.verdict, as_json=True)
-        raise
     handoff, verdict = result.handoff, result.verdict
     if handoff is None or verdict is None:
         _reply(call, result)

@@ -17,6 +17,7 @@ t2a = Program(
         "ask": "asking:ask",
         "commit": "asking:commit",
         "records": "records:records",
+        "run": "running:run",
         "answer": "agent:answer",
         "agent": "agent:agent",
         "log": "events:log",

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -79,8 +80,15 @@ def warn_if_unscoped(call: Call) -> None:
 
 def say_handoff(call: Call, issue: Callable[[], Handoff], inline: bool) -> None:
     """A handoff is JSON with or without --json, since an agent reads it."""
-    try:
+    with secrets_refused(call):
         output.say_json(issue().to_json(inline=inline))
+
+
+@contextmanager
+def secrets_refused(call: Call) -> Iterator[None]:
+    """Under --json, input that was refused gets a verdict rather than an error."""
+    try:
+        yield
     except Refused as refusal:
         if call.as_json:
             output.finish(refusal.verdict, as_json=True)

@@ -1,7 +1,9 @@
 """Play the agent that answers `t2a ask`, and the person who approves an agent command."""
 
 import json
+import subprocess
 import sys
+import time
 from pathlib import Path
 
 from support.commands import t2a
@@ -65,3 +67,14 @@ def runs_in(folder):
     """The task id and the process id of each run."""
     path = folder / "runs.txt"
     return [tuple(line.split(" ")) for line in path.read_text().splitlines()] if path.exists() else []
+
+
+def is_gone(pid, seconds=20):
+    """Whether it ends soon. One that only waits for its parent to collect it has ended."""
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout
+        if state.strip()[:1] in ("", "Z"):
+            return True
+        time.sleep(0.05)
+    return False

@@ -1,0 +1,178 @@
+import json
+import os
+import shutil
+import signal
+import subprocess
+import threading
+import time
+from pathlib import Path
+
+import pytest
+
+from support.answers import invented_token, question
+from support.asking import (
+    REQUEST,
+    TOTALS,
+    approve_agent,
+    is_gone,
+    notes_of,
+    runs_in,
+    script_agent,
+    write_answer,
+)
+from support.commands import BIN, t2a
+from support.repository import places_holding
+from t2a.agents import AgentRegistry, BaseSpecialist, Pipeline, SpecialistProfile
+
+pytestmark = pytest.mark.usefixtures("in_project")
+
+
+def node(name, specialist=None, *depends_on, request=REQUEST):
+    fields = {"id": name, "request": request, "scopes": ["src/billing/"]}
+    return fields | {"specialist": specialist, "depends_on": list(depends_on)}
+
+
+def save(*nodes):
+    Path("graph.json").write_text(json.dumps({"nodes": nodes}))
+
+
+def run(*options, code):
+    result = t2a("run", "graph.json", "--json", *options, code=code).json
+    return result, {entry["id"]: entry for entry in result["nodes"]}
+
+
+def states(nodes):
+    return {name: entry["state"] for name, entry in nodes.items()}
+
+
+def pipeline_of(workflow, **behaviours):
+    """Each behaviour takes the specialist, and returns the evidence to propose."""
+    registry = AgentRegistry()
+    for name, behaviour in behaviours.items():
+
+        class Scripted(BaseSpecialist):
+            profile = SpecialistProfile(name, "analyst")
+            evidence = behaviour
+
+            def run(self, task):
+                return [
+                    self.propose(task, task.objective, evidence=self.evidence(), test_commands=["pytest"])
+                ]
+
+        registry.register(name, Scripted)
+    return Pipeline(workflow, registry=registry)
+
+
+def test_independent_nodes_overlap(workflow):
+    all_running = threading.Barrier(3, timeout=60)
+
+    def meet(specialist):
+        all_running.wait()
+        return [TOTALS]
+
+    result = pipeline_of(workflow, meet=meet).run({"nodes": [node(name, "meet") for name in "abc"]})
+    assert result.status == "committed"
+    assert len(t2a("records", "--json").json["records"]) == 3
+
+
+def test_a_rejection_cancels_running_waiting_and_unstarted_nodes_on_record(workflow):
+    started = threading.Event()
+
+    def slow(specialist):
+        started.set()
+        assert specialist.cancel.wait(60)
+        return [TOTALS]
+
+    def bad(specialist):
+        assert started.wait(60)
+        return ["docs/guide.md"]
+
+    nodes = [node("host"), node("slow", "slow"), node("bad", "bad"), node("later", "local", "slow")]
+    result = pipeline_of(workflow, slow=slow, bad=bad).run({"nodes": nodes}, parallel=2)
+    assert result.status == "rejected"
+    assert [violation.check for violation in result.nodes.pop("bad").violations] == ["evidence_scope"]
+    for report in result.nodes.values():
+        assert (report.state, report.message) == ("cancelled", "bad was rejected")
+        assert len(notes_of(workflow, report.task_id or result.graph_id, "cancelled")) == 1
+    assert "cancelled" in t2a("commit", write_answer(result.nodes["host"].task_dir), code=1).out
+    assert t2a("records", "--json").json["records"] == []
+    t2a("verify", code=0)
+
+
+def test_a_host_node_waits_and_its_dependant_then_sees_the_checked_result(home):
+    save(node("survey", "local"), node("fix", None, "survey"), node("after", "local", "fix"))
+    result, first = run(code=3)
+    assert result["status"] == "pending"
+    assert states(first) == {"survey": "committed", "fix": "waiting", "after": "blocked"}
+    assert question(first["fix"]["task_dir"])["earlier_results"][0]["task_id"] == first["survey"]["task_id"]
+    events = t2a("log").out
+    shutil.rmtree(home / "tasks")
+    shutil.rmtree(home / "cache")
+    assert first["fix"]["task_dir"] in t2a("run", "graph.json", code=3).out
+    assert t2a("log").out == events
+
+    write_answer(first["fix"]["task_dir"], evidence=[])
+    assert states(run(code=1)[1]) == {"survey": "committed", "fix": "rejected", "after": "cancelled"}
+    write_answer(first["fix"]["task_dir"])
+    last = run(code=0)[1]
+    assert [entry["resumed"] for entry in last.values()] == [True, False, False]
+    assert len(t2a("records", "--json").json["records"]) == 3
+
+
+def test_an_edit_repeats_only_that_node_and_those_after_it(workflow):
+    others = node("b", "local", "a"), node("c", "local")
+    save(node("a", "local"), *others, node("dropped"))
+    dropped = run(code=3)[1]["dropped"]["task_id"]
+    save(node("a", "local", request="Explain the yen invoices"), *others)
+    assert {name for name, entry in run(code=0)[1].items() if entry["resumed"]} == {"c"}
+    assert notes_of(workflow, dropped, "cancelled")
+    assert all(entry["resumed"] for entry in run(code=0)[1].values())
+    assert not any(entry["resumed"] for entry in run("--fresh", code=0)[1].values())
+
+
+def test_every_node_passes_the_firewall_before_any_runs(home):
+    save(node("a", "local"), node("b", request="Thanks!"), node("c", "nobody"))
+    problems = t2a("run", "graph.json", code=2).err
+    assert "Node 'b'" in problems
+    assert "Node 'c'" in problems
+    assert not home.exists()
+    save(node("a", "local"), node("b", request=f"Rotate {invented_token()} in the script"))
+    assert t2a("run", "graph.json", "--json", code=1).json["violations"][0]["check"] == "secret"
+    assert places_holding(home, invented_token()) == []
+
+
+def test_one_approval_covers_a_graph_but_not_an_edit_of_it(workflow, tmp_path):
+    approve_agent(workflow, script_agent(tmp_path, "print(good)"))
+    save(node("a", "command"), node("b", "command", "a"))
+    result, nodes = run(code=3)
+    assert (result["status"], states(nodes)) == ("needs_approval", {"a": "waiting", "b": "blocked"})
+    assert run(code=3)[0]["task_id"] == result["task_id"]
+    assert runs_in(tmp_path) == []
+    workflow.approve(result["task_id"])
+    run(code=0)
+    save(node("a", "command"), node("b", "command", "a"), node("c", "command"))
+    assert run(code=3)[0]["status"] == "needs_approval"
+    assert len(runs_in(tmp_path)) == 2
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+@pytest.mark.parametrize("ending", ["SIGKILL", "SIGINT"])
+def test_a_killed_run_leaves_no_child_and_resumes_without_repeating_committed_nodes(
+    workflow, tmp_path, ending
+):
+    hangs_the_second_time = f"time.sleep(600 * (len(open({str(tmp_path / 'runs.txt')!r}).readlines()) == 2))"
+    approve_agent(workflow, script_agent(tmp_path, f"{hangs_the_second_time}\nprint(good)"))
+    save(node("a", "command"), node("b", "command", "a"), node("c", "local", "b"))
+    workflow.approve(run(code=3)[0]["task_id"])
+    with subprocess.Popen([BIN / "t2a", "run", "graph.json"], stderr=subprocess.PIPE) as process:
+        while len(runs_in(tmp_path)) < 2 and process.poll() is None:
+            time.sleep(0.05)
+        process.send_signal(getattr(signal, ending))
+        assert b"Traceback" not in process.communicate()[1]
+    (first, _), (second, hung) = runs_in(tmp_path)
+    assert is_gone(int(hung))
+    assert bool(notes_of(workflow, second, "cancelled")) == (ending == "SIGINT")
+    assert [entry["resumed"] for entry in run(code=0)[1].values()] == [True, False, False]
+    assert [task_id for task_id, _ in runs_in(tmp_path)].count(first) == 1
+    assert len(t2a("records", "--json").json["records"]) == 3
+    t2a("verify", code=0)
