@@ -8,7 +8,8 @@ from t2a.agents.intent_codes import INTENT_CODES
 from t2a.constraints.gate import check
 
 SPECIALISTS = (ROOT / "docs/specialists.md").read_text(encoding="utf-8")
-FIREWALL = (ROOT / "docs/firewall.md").read_text(encoding="utf-8")
+PIPELINE = (ROOT / "docs/pipeline.md").read_text(encoding="utf-8")
+FIREWALL = PIPELINE.partition("\n## The firewall\n")[2].partition("\n#")[0]
 
 
 def test_the_documented_specialist_is_routed_to_and_passes_the_gate(project):
