@@ -50,10 +50,10 @@ def test_the_real_llm_program_reads_the_files_and_repairs_its_answer(
 
     def reply(prompt):
         prompts.append(prompt)
-        path, sha256 = re.search(r"Workspace file (\S+) \(sha256 (\w+)\)", prompt).groups()
+        shown = re.findall(r"Workspace file (\S+) \(sha256 (\w+)\)", prompt)
         proposal = proposal_for(
             re.search(r"ask-\w{12}", prompt)[0],
-            evidence_provenance=[{"path": path, "sha256": sha256}],
+            evidence_provenance=[{"path": path, "sha256": sha256} for path, sha256 in shown],
             test_commands=["pytest"] if prompts[1:] else [],
         )
         return f"Sure! Here it is:\n```json\n{json.dumps(proposal)}\n```\nAnything else?"
