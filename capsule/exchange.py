@@ -11,6 +11,7 @@ from t2a.capsule.story import summary
 from t2a.capsule.verdict import Verdict
 from t2a.capsule.workflow import Workflow
 from t2a.store.event import Event, Json
+from t2a.store.verify import Problem
 from t2a.store.view import View
 
 _CHANGES_LISTED = 20
@@ -64,6 +65,10 @@ class Exchange:
     lost_by_remote: int = 0
     """How many events that we once saw at the remote were gone from it."""
     copies_erased: int = 0
+    not_recheckable: int = 0
+    """Decisions that were received, but could not be made again."""
+    outdated: list[Problem] = field(default_factory=list)
+    """Decisions that were received under another ruleset, which today's rules would make differently."""
     arriving: list[str] = field(default_factory=list)
     """The ids of purges that must be approved here before anything is exchanged."""
     purgers: list[str] = field(default_factory=list)

@@ -10,18 +10,23 @@ from typing import NamedTuple
 from t2a.capsule import purging
 from t2a.capsule.audit import decision_checker
 from t2a.capsule.exchange import Exchange, Summary, summarise
+from t2a.capsule.policy import PolicyTool
 from t2a.capsule.purge import Request, request_behind
 from t2a.capsule.workflow import Workflow
+from t2a.constraints.policy import check_setting
 from t2a.store import sightings
 from t2a.store.address import Address, RemoteError
+from t2a.store.admission import DECISIVE
 from t2a.store.branch import BRANCH
 from t2a.store.erasure import purged_texts
 from t2a.store.errors import HeadMoved, T2AError
+from t2a.store.event import Event
 from t2a.store.incoming import BadRemote, Incoming, Inspector, Known, known_in
 from t2a.store.quarantine import quarantine
 from t2a.store.remotes import PushRefused, Remote, adopt_default_branch, open_remote
 from t2a.store.replay import Progress
 from t2a.store.union import unite
+from t2a.store.verify import Checker, Report
 from t2a.store.view import View
 
 _ATTEMPTS = 12
@@ -46,13 +51,14 @@ def sync(workflow: Workflow, address: Address, options: Options | None = None) -
             remote = open_remote(address, workflow.home.git_dir, git_dir)
             try:
                 _Attempt(workflow, address, remote, options, exchange).run()
-            except HeadMoved:
+            except HeadMoved as race:
+                last_words = str(race)
                 # Replicas that lost the same race should not all come back at once.
                 time.sleep(random.uniform(0, min(2.0, 0.05 * 2**attempt)))
             else:
                 return exchange
     raise RemoteError(
-        f"Other replicas kept pushing to {address} first, {_ATTEMPTS} times. Nothing was lost; sync again."
+        f"Another writer came first {_ATTEMPTS} times at {address}. Nothing was lost; sync again.{last_words}"
     )
 
 
@@ -106,7 +112,7 @@ class _Attempt(NamedTuple):
 
     def _pull(self, known: Known) -> _Theirs | None:
         """None if a purge has to be approved first."""
-        ledger, checker = self.workflow.ledger, decision_checker(self.workflow)
+        ledger, checker = self.workflow.ledger, _new_decisions(self.workflow, known)
         inspector = Inspector(ledger, self.address, checker, self.options.progress)
         head, objects = self.remote.fetch()
         with closing(objects):
@@ -123,6 +129,8 @@ class _Attempt(NamedTuple):
                     purge_ids = self._cover_copies(incoming, known)
                     self.exchange.merged |= unite(ledger, incoming, purge_ids, self.workflow.actor)
                 self.exchange.received += received
+                self.exchange.not_recheckable += incoming.report.not_recheckable
+                self.exchange.outdated += incoming.report.outdated
                 return _Theirs(head, incoming.head.event_id, incoming.shared | new)
 
     def _waits_for_purge(self, incoming: Incoming) -> bool:
@@ -183,11 +191,27 @@ class _Attempt(NamedTuple):
         except PushRefused as refusal:
             now = self._remote_head()
             if now != new:  # Otherwise only the answer was lost.
-                if now != old or self.workflow.ledger.git_head() != new or _is_busy(refusal):
-                    raise HeadMoved from None
+                was_purged = new not in self.workflow.read(known_in).commits.values()
+                if now != old or was_purged or _is_busy(refusal):
+                    raise HeadMoved(f" The remote last said:\n{refusal}") from None
                 raise RemoteError(_why_refused(address, rewrites, refusal)) from None
         if old is None and address.path:
             adopt_default_branch(address.path)
+
+
+def _new_decisions(workflow: Workflow, known: Known) -> Checker:
+    recheck = decision_checker(workflow)
+
+    def check(past: View, event: Event, report: Report) -> None:
+        if event.id not in known.commits:
+            recheck(past, event, report)
+            # A validation that claims an older ruleset is only listed, and this would stop every later write.
+            if event.type in DECISIVE and event.data.get("tool") == PolicyTool.name:
+                effect = event.data.get("effect")
+                if not isinstance(effect, dict) or check_setting(effect.get("key", ""), effect.get("value")):
+                    report.fail(event.id, "it sets a policy that cannot be")
+
+    return check
 
 
 def _is_busy(refusal: PushRefused) -> bool:

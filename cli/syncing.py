@@ -49,6 +49,8 @@ def sync(call: Call, remote: str, dry_run: bool, ask_again: bool) -> None:
         "rewrote_remote": exchange.rewrites,
         "lost_by_remote": exchange.lost_by_remote,
         "copies_erased": exchange.copies_erased,
+        "not_recheckable": exchange.not_recheckable,
+        "outdated": [problem._asdict() for problem in exchange.outdated],
         "arriving_purges": exchange.arriving,
         "policy_changes": {key: value for key, value in new_policy.items() if value != policy[key]},
         "concurrent_policy": exchange.concurrent_settings(),
@@ -114,6 +116,15 @@ def _warnings(exchange: Exchange, report: Json, address: Address) -> Iterator[st
             f"Warning: the remote was rolled back. It lacked {output.plural(lost, 'event')} that it had at "
             "the last sync, which a sync puts back. Find out who rewrote it."
         )
+    if exchange.outdated:
+        count = output.plural(len(exchange.outdated), "incoming proposal")
+        yield (
+            f"Warning: today's checks would decide {count} differently than the ruleset on record did. "
+            "`t2a verify --strict` lists them."
+        )
+    if exchange.not_recheckable:
+        count = output.plural(exchange.not_recheckable, "incoming decision")
+        yield f"{count} could not be made again: a text was purged or withheld, or the tool is not here."
     if exchange.copies_erased:
         copies = output.plural(exchange.copies_erased, "copy", "copies")
         yield f"Other replicas had made {copies} of purged text. The purge now covers those too."

@@ -12,7 +12,7 @@ from urllib.request import url2pathname
 from t2a.store.errors import InputError, StoreError
 from t2a.store.home import Home
 
-_USER_INFO = re.compile(r"(?<=://)[^\s]*@")
+_USER_INFO = re.compile(r"(?<=://)(?:[^/]*:(?!\d+/).*|[^/]*)@")
 _QUERY = re.compile(r"\?[^\s'\"]*")
 
 
@@ -44,10 +44,9 @@ class Address(NamedTuple):
         if self.path:
             return text
         # An SSH login name is no secret, and the address is of little use without it.
-        if (found := _USER_INFO.search(self.url)) and not re.fullmatch(
-            r"ssh://[^:]*@", self.url[: found.end()]
-        ):
-            text = _USER_INFO.sub("", text)
+        found = _USER_INFO.search(self.url)
+        if found and not re.fullmatch(r"ssh://[^:]*@", self.url[: found.end()]):
+            text = text.replace(f"://{found[0]}", "://")
             user, _, password = found[0][:-1].partition(":")
             for secret in (password or user, unquote(password or user)):
                 text = text.replace(secret, "***") if len(secret) >= 6 else text

@@ -18,7 +18,7 @@ from t2a.store.history import Link
 from t2a.store.ledger import Ledger
 from t2a.store.objects import Objects
 from t2a.store.replay import Progress
-from t2a.store.verify import Audit, Checker, Problem
+from t2a.store.verify import Audit, Checker, Problem, Report
 from t2a.store.view import View
 
 _PROBLEMS_SHOWN = 5
@@ -65,6 +65,7 @@ class Incoming(NamedTuple):
     """The events that both sides have."""
     view: View
     """Of the remote's events, and perhaps of ours as well."""
+    report: Report
 
     @property
     def purges(self) -> list[Event]:
@@ -113,7 +114,7 @@ class Inspector(NamedTuple):
         audit.extend(cache, list(links.values()), reach, reach[head].tree)
         if audit.report.problems:
             raise self._tampered(audit.report.problems)
-        return Incoming(objects, reach[head], new, shared, View(db, 0))
+        return Incoming(objects, reach[head], new, shared, View(db, 0), audit.report)
 
     def _has_purge(self, objects: Objects, new: list[Link]) -> bool:
         """By subject, which the audit then holds against the event."""

@@ -86,3 +86,15 @@ def without_git(monkeypatch):
     """As on a machine that has no git program. Syncing is much quicker so."""
     for module in ("remotes", "compaction"):
         monkeypatch.setattr(f"t2a.store.{module}.has_git", lambda: False)
+
+
+@pytest.fixture
+def pair(replica, remote, monkeypatch):
+    """Two replicas that share one memory through `remote`, and its id."""
+    a, b = replica("a"), replica("b")
+    memory_id = a.add("The staging port is 5433.", topic="ops")
+    with monkeypatch.context() as patched:
+        patched.setattr("t2a.store.remotes.has_git", lambda: False)
+        a.sync(remote)
+        b.sync(remote)
+    return a, b, memory_id

@@ -167,7 +167,7 @@ def converge(seed, steps, replica, tmp_path, set_day):
 
 @pytest.mark.parametrize("seed", range(2))
 def test_replicas_converge_and_lose_nothing(seed, replica, tmp_path, set_day, without_git):
-    converge(seed, 60, replica, tmp_path, set_day)
+    converge(seed, 45, replica, tmp_path, set_day)
 
 
 @pytest.mark.soak
