@@ -35,6 +35,8 @@ _PLANNED = {"created": "would create", "updated": "would update", "removed": "wo
     help="The host to set up; repeatable. Default: auto, every one that is found.",
 )
 @click.option("--project", is_flag=True, help="For this project alone, rather than for the user.")
+# Elsewhere --user names a home. Here people mean the scope, and would pin that home by accident.
+@click.option("--user", is_flag=True, help="For the user, in every project. This is the default.")
 @click.option("--mcp", is_flag=True, help="Also register the MCP server.")
 @click.option("--hook", is_flag=True, help="Also have Claude Code run `brief` when a session starts.")
 @click.option("--dry-run", is_flag=True, help="List the changes, and make none.")
@@ -44,6 +46,7 @@ def install(
     kit: str | None,
     agents: Sequence[str],
     project: bool,
+    user: bool,
     mcp: bool,
     hook: bool,
     dry_run: bool,
@@ -54,6 +57,8 @@ def install(
     Every other setting stays as it is. A file that cannot be parsed or written is left alone and listed,
     and the exit code is then 2. With --home, the hosts always use that home.
     """
+    if project and user:
+        raise InputError("--project and --user each say where to install. Give one of them.")
     root = project_root() if project else None
     found = (_AGENTS if uninstall else detected(root)) if "auto" in agents else ()
     hosts = {name: host for name, host in hosts_in(root).items() if name in (*agents, *found)}

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from support.commands import BIN, spawn, t2a, t2a_memory
+from support.processes import while_read_only
 from t2a.cli import installing
 from t2a.cli.hosts import installer
 from t2a.store.errors import read_only_remedy
@@ -293,3 +294,30 @@ def test_the_codex_remedy_is_valid_toml_and_asks_for_a_missing_folder(tmp_path):
     assert tomllib.loads(setting) == {"writable_roots": [str(home)]}
     assert "create that folder" in read_only_remedy(home)
     assert "create that folder" not in read_only_remedy(tmp_path)
+
+
+def test_in_a_sandbox_reads_work_and_a_write_and_the_doctor_name_the_setting(home):
+    t2a_memory("add", "The staging port is 6543.", code=0)
+
+    def in_the_sandbox():
+        assert "6543" in t2a_memory("brief", "--hook", code=0).out
+        for said in (t2a_memory("remember", "More.", code=4).err, t2a_memory("doctor", code=1).out):
+            assert f'`writable_roots = ["{home}"]` under `[sandbox_workspace_write]`' in said
+
+    while_read_only(home, in_the_sandbox)
+
+
+def test_read_only_settings_are_reported_even_by_a_dry_run(user_home):
+    save(user_home / ".codex/config.toml", "# Managed elsewhere\n")
+
+    def attempt():
+        for options in (["--dry-run"], []):
+            assert "config.toml is read-only" in t2a("install", "--mcp", *options, code=2).err
+
+    while_read_only(user_home / ".codex", attempt)
+
+
+def test_user_names_the_scope_and_pins_no_home(user_home):
+    install("--user")
+    assert "--home" not in servers_in(user_home / ".claude.json")["t2a"]["args"]
+    assert "one of them" in t2a("install", "--user", "--project", code=2).err
