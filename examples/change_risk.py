@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from t2a.capsule import Question, Refused
+from t2a.store import T2AError
 
 PROMPT = """Review the `changes` in input.json. Report each risk with the `id` of its resource.
 Every deletion needs a finding."""
@@ -73,3 +74,6 @@ if __name__ == "__main__":
     except Refused as refusal:
         print(json.dumps(refusal.verdict.to_json()))
         sys.exit(refusal.exit_code)
+    except T2AError as error:
+        print(error, file=sys.stderr)
+        sys.exit(error.exit_code)

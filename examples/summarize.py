@@ -11,6 +11,7 @@ from pathlib import Path
 from pydantic import BaseModel, Field
 
 from t2a.capsule import Question, Refused
+from t2a.store import T2AError
 
 
 class Summary(BaseModel):
@@ -39,3 +40,6 @@ if __name__ == "__main__":
     except Refused as refusal:
         print(json.dumps(refusal.verdict.to_json()))
         sys.exit(refusal.exit_code)
+    except T2AError as error:
+        print(error, file=sys.stderr)
+        sys.exit(error.exit_code)

@@ -5,10 +5,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+from support import ROOT
 from support.answers import question
 from support.commands import t2a
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
+EXAMPLES = ROOT / "examples"
 
 
 def start(example, *arguments):
@@ -56,3 +57,8 @@ def test_a_risk_review_names_real_resources_and_is_recorded(home):
     ]
     assert resume(task_dir, {"findings": [finding]}).stdout == "high: db.main: No snapshot.\n"
     assert len(t2a("log", "--type", "validation", "--json").json_lines) == 2
+
+
+def test_a_folder_that_is_no_capsule_gets_a_message():
+    ran = subprocess.run([sys.executable, EXAMPLES / "summarize.py", "--resume", "."], capture_output=True)
+    assert (ran.returncode, b"holds no task.json" in ran.stderr) == (2, True)
