@@ -163,6 +163,15 @@ def test_a_corrupt_byte_in_a_text_names_its_event(home, commit):
     assert_replay_refuses(home, commit)
 
 
+def test_merging_packs_never_seals_a_corrupt_byte_under_a_new_checksum(home):
+    pack = packs_of(home)[0]
+    sound = pack.read_bytes()
+    pack.write_bytes(sound[:7] + b"\3" + sound[8:])  # Its version: every object still reads.
+    remember(home, *(f"Fact {number}." for number in range(7)))
+    assert pack in packs_of(home) and len(packs_of(home)) < 8
+    assert pack.stem in problems()
+
+
 def unpack(home):
     for pack in packs_of(home):
         content = pack.read_bytes()
