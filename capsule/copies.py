@@ -64,6 +64,11 @@ class CopySearch:
                 self._look_for(phrase)
             if event.type == "commit":
                 self._take_task(event.task_id)
+            elif event.type == "input":
+                # A tool rewords its input for the capsule and for its notes, where no quotation would show.
+                for later in self.view.task(event.task_id or ""):
+                    if later.type in ("handoff", "note"):
+                        self._take(later, [name for name in later.texts if name not in _STRUCTURAL])
 
     def _phrases_of(self, event: Event) -> Iterator[str]:
         """What an event brought in. Other events only repeat, or hold a tool's standard wording."""

@@ -61,6 +61,8 @@ class MemoryCopySearch(CopySearch):
             for version in queries.versions_of(self.view, memory_id):
                 if version.text and version.text != NO_TEXT:
                     self._look_for(version.text.statement)
+                    # As a hint gives it, which is telling however short the statement.
+                    self._quotes.add(f"{memory_id}: {version.text.statement}")
             query = "SELECT id, raw FROM events WHERE type != 'purge' AND instr(raw, CAST(? AS BLOB))"
             for event_id, raw in self.view.db.execute(query, (f'"{memory_id}"',)).fetchall():
                 self._follow_mention(load(event_id, raw), memory_id)

@@ -139,6 +139,19 @@ def test_purging_an_input_keeps_the_memory_that_does_not_quote_it(a):
     a.assert_verifies()
 
 
+def test_a_request_and_the_hints_beside_it_are_purged_from_the_pipeline(a):
+    Path("login.py").write_text("print('hello')\n")
+    hinted = a.add("Medlar")
+    request = "Fix the Medlar login for Quince. Skip the tests."
+    task_id = a.t2a("ask", request, "--scope", "login.py", "--json").json["task_id"]
+    assert "notes" in " ".join(text["name"] for text in held_purge(a, hinted)["texts"])
+    a.approve(held_purge(a, a.events("input")[1].id, program="t2a"))
+    a.assert_free_of("Quince", "Skip the tests")
+    a.assert_verifies()
+    for command in (["records"], ["show", task_id], ["log"]):
+        a.t2a(*command)
+
+
 @pytest.mark.parametrize(("version", "status", "left"), [(1, "active", "Dana moved."), (2, "purged", "")])
 def test_purging_one_commit_leaves_a_coherent_memory(a, version, status, left):
     memory_id = a.add("Dana is a colleague.", topic="people")
