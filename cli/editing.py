@@ -7,6 +7,7 @@ import click
 from t2a.cli import output
 from t2a.cli.options import TEXT, Call, command, text_or_stdin
 from t2a.cli.remembering import warn_if_unscoped
+from t2a.memory.progress import reporting_to
 
 _CHANGES_SHOWN = 20
 
@@ -112,7 +113,8 @@ def restore(call: Call, memory_id: str) -> None:
 def revert(call: Call, task_id: str) -> None:
     """Undo one task's commit, even a whole import, with a new commit."""
     memory = call.memory()
-    verdict = memory.revert(task_id)
+    with output.stages() as progress, reporting_to(progress):
+        verdict = memory.revert(task_id)
     if call.as_json or verdict.status != "committed":
         output.finish(verdict, call.as_json)
     output.say_verdict(verdict)

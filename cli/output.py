@@ -7,7 +7,7 @@ import json
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
@@ -146,3 +146,18 @@ def progress(label: str) -> Iterator[Callable[[int, int], None]]:
     finally:
         if on_terminal and shown >= 0:
             sys.stderr.write("\r\x1b[K")
+
+
+@contextmanager
+def stages() -> Iterator[Callable[[str, int, int], None]]:
+    """Like `progress`, for work in named stages: yields a function of (stage, done, total)."""
+    with ExitStack() as stack:
+        meters = {}
+
+        def update(stage: str, done: int, total: int) -> None:
+            if stage not in meters:
+                stack.close()
+                meters[stage] = stack.enter_context(progress(stage))
+            meters[stage](done, total)
+
+        yield update

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import click
@@ -16,7 +15,6 @@ from t2a.cli.remembering import warn_if_unscoped
 from t2a.memory import shortlist
 from t2a.memory.exporting import EXPORT_FORMATS
 from t2a.memory.importers.entries import FORMATS
-from t2a.memory.progress import Progress
 
 _NOTES_SHOWN = 40
 _SKIPPED = {
@@ -50,7 +48,7 @@ def import_(call: Call, file: str, pin: bool | None, dry_run: bool, format: str 
     """
     data = read_bytes(file, limits.IMPORT_BYTES)
     warn_if_unscoped(call)
-    with _stages() as progress:
+    with output.stages() as progress:
         verdict = call.memory().import_data(
             data, "stdin" if file == "-" else file, format=format, pin=pin, dry_run=dry_run, progress=progress
         )
@@ -76,20 +74,6 @@ def export(call: Call, format: str, with_pruned: bool) -> None:
     output.say_file(memory.export(format, pruned=with_pruned))
     if not with_pruned and (left_out := call.workflow().read(shortlist.tally).pruned):
         output.warn(f"Left out {output.plural(left_out, 'pruned memory', 'pruned memories')}; see --all.")
-
-
-@contextmanager
-def _stages() -> Iterator[Progress]:
-    with ExitStack() as stack:
-        meters = {}
-
-        def update(stage: str, done: int, total: int) -> None:
-            if stage not in meters:
-                stack.close()
-                meters[stage] = stack.enter_context(output.progress(stage))
-            meters[stage](done, total)
-
-        yield update
 
 
 def _say_outcome(verdict: Verdict) -> None:

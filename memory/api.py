@@ -80,11 +80,11 @@ class Memory:
         )
 
     def validate(self, task_dir: str | os.PathLike[str]) -> Verdict:
-        return self._workflow.submit_folder(task_dir, "domain")
+        return self._homes.owning(task_dir).submit_folder(task_dir, "domain")
 
     def commit(self, task_dir: str | os.PathLike[str]) -> Verdict:
         """Validate the folder's output.json, and commit it."""
-        return self._workflow.submit_folder(task_dir, "commit")
+        return self._homes.owning(task_dir).submit_folder(task_dir, "commit")
 
     def submit(self, task_id: str, output: Any) -> Verdict:
         """Validate and commit an answer given as a JSON value, or as the text or bytes of one."""

@@ -11,7 +11,7 @@ from typing import Generic, NamedTuple, TypeVar
 from t2a.capsule.workflow import Workflow
 from t2a.store.clock import stamp
 from t2a.store.errors import InputError
-from t2a.store.home import HomeLike, checkout_root, find_home, user_home
+from t2a.store.home import HomeLike, checkout_root, find_home, home_of_task, user_home
 from t2a.store.view import View
 
 T = TypeVar("T")
@@ -62,6 +62,11 @@ class Homes:
                     workflow.read(find, at)
                     return workflow
         return self.own
+
+    def owning(self, task_dir: str | os.PathLike[str]) -> Workflow:
+        """The user's home for one of its task folders, else the own one."""
+        owner = home_of_task(Path(task_dir))
+        return self.user if self.user and owner and owner.path == self.user.home.path else self.own
 
     def label_of(self, workflow: Workflow) -> str | None:
         return USER if workflow is self.user else self.label

@@ -9,6 +9,7 @@ from t2a.capsule.tool import Case
 from t2a.constraints.violation import Violation
 from t2a.memory import queries
 from t2a.memory.changes import Change
+from t2a.memory.progress import counted
 from t2a.memory.sameness import sameness_key
 from t2a.memory.state import FORGOTTEN, NO_TEXT, PURGED, State, Version, ancestors, resolve
 from t2a.memory.versions import TOOL_NAME
@@ -40,7 +41,8 @@ def plan(case: Case, task_id: str) -> Plan:
         )
         return Plan([_refusal("not_a_commit", message)], [], {})
     undos, violations, versions = [], [], {}
-    for change in commit.data["effect"]["changes"]:
+    changes = commit.data["effect"]["changes"]
+    for change in counted("Checking", changes, len(changes)):
         now = queries.state_of(view, change["memory"])
         if now is None:
             continue

@@ -76,6 +76,9 @@ def test_an_answer_reaches_the_home_that_asked(tea):
     output = memory_answer(question(handoff["local"]["task_dir"])["event_id"], add("The user cycles."))
     with Memory.open() as memory:
         assert memory.submit(handoff["task_id"], output).details["home"] == "user"
+        task_dir = t2a_memory("remember", "I row too.", "--user").json["local"]["task_dir"]
+        memory.commit(answer(task_dir, add("The user rows.")))
+    assert labelled("search", "rows") == [("The user rows.", "user")]
 
 
 def test_an_event_of_either_home_is_a_moment_for_both(tea):
