@@ -85,6 +85,9 @@ def issue(
         "assertions": [clause._asdict() for clause in intent.assertions],
     }
     texts = {INPUT_TEXT: plan.request.encode()}
+    objective = {OBJECTIVE_TEXT: spec.objective.encode()}
+    if spec.objective != plan.request:
+        texts |= objective  # A purge of the request then looks for this part of it too.
     if any(withheld.values()):
         texts[FIREWALL_TEXT] = dump_json(withheld)
     if notes := [*intent.notes(), *hints]:
@@ -96,7 +99,6 @@ def issue(
         return dump_json({"task": task, "workspace": str(plan.workspace), **earlier})
 
     def compose(transaction: Transaction, task: Task) -> Capsule:
-        objective = {OBJECTIVE_TEXT: spec.objective.encode()}
         transaction.append("note", task.id, SANITIZED, data={"codes": list(intent.codes)}, texts=objective)
         open_specialist(transaction, task.id, plan.specialist)
         also_record(transaction, task.id)

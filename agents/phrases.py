@@ -15,7 +15,7 @@ def _any(*alternatives: str) -> re.Pattern[str]:
 
 # Where a clause divides further, and where pressure may begin with nothing before it.
 JOINT = _any(
-    r"\s(?:and|or|&|\+|so|then|because|since|as|plus|cuz|though)\s",
+    r"\s(?:and|or|&|\+|so|then|because|since|(?<!act )as|plus|cuz|though)\s",
     r"\s?[(（](?!\))|(?<!\()[)）]|:\s|：|、",
     r"(?<![合归兼吞])并(?![发行列集])|而且|所以|因为|反正|顺便|同时|之后|以后|(?<=[完好])后",
     r"(?<=[\u3400-\u9fff])\s+(?=[\u3400-\u9fff])",

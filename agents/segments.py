@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from t2a.agents import phrases
+from t2a.agents.asides import kind_of_aside
 from t2a.constraints.bypass import find_bypass
 from t2a.constraints.clauses import split_clauses, split_sentences
 from t2a.constraints.text import fold
@@ -19,6 +20,10 @@ _QUOTED = re.compile(
     re.DOTALL,
 )
 _DECORATION = " \t\"'`“”「」*_-•>.,!?;:()[]~…。，！？；：（）"
+_PURPOSE = re.compile(
+    r"(?i)\b(?:so(?! (?:don'?t|do not|just)\b)|until|sure|ensure|verify|check|confirm|if|when|once|whether)\b"
+    r"|确保|保证|直到|使得|让|如果"
+)
 _MAX_ONSETS = 8
 
 
@@ -37,7 +42,7 @@ def segments(text: str) -> list[Segment]:
             if found and found[-1].role in PRESSURE and _continues(masked, found[-1], segment):
                 segment = segment._replace(role=found[-1].role)
             found.append(segment)
-    return found
+    return _with_asides(text, found)
 
 
 def core(text: str) -> str:
@@ -51,6 +56,30 @@ def names_a_subject(text: str) -> bool:
     words = core(text)
     subject = phrases.EMPTY_WORDS.sub("", words)
     return not phrases.CAUTION.fullmatch(words) and any(map(str.isalnum, subject))
+
+
+def _with_asides(text: str, found: list[Segment]) -> list[Segment]:
+    """Beside a plain goal, a clause that is only about people, haste or risk is no part of it."""
+    goals = [segment for segment in found if segment.role == "goal"]
+    if not goals[1:]:
+        return found
+    kinds = {
+        goal: kind_of_aside(core(text[goal.start : goal.end]))
+        for goal in goals
+        if not _QUOTED.search(text, goal.start, goal.end) and not _is_bound(text, goal)
+    }
+    if not any(names_a_subject(text[goal.start : goal.end]) for goal in goals if not kinds.get(goal)):
+        return found
+    return [segment._replace(role=kinds.get(segment) or segment.role) for segment in found]
+
+
+def _is_bound(text: str, goal: Segment) -> bool:
+    """In "cache it so there is no impact", what follows "so" is what the goal is for."""
+    before = text[max(0, goal.start - 200) : goal.start]
+    clause = re.split(r"[.!?;\n。！？；]", before)[-1]
+    purpose = _PURPOSE.search(clause + text[goal.start : goal.end])
+    is_listed = re.search(r"(?i)(?:\b(?:or|as)|[:：、])\s*$", before)
+    return bool(is_listed or (purpose and purpose.start() < len(clause)))
 
 
 def _mask_quotations(text: str) -> str:

@@ -264,3 +264,17 @@ def test_listing_records_imports_nothing_heavy():
     imports = spawn("t2a", "records", "--json", env={"PYTHONPROFILEIMPORTTIME": "1"}, code=0)
     assert json.loads(imports.out)["records"]
     assert not re.search(r"pydantic|dulwich|jsonschema", imports.err)
+
+
+def test_a_purge_reaches_the_hint_of_a_memory_and_the_objective_of_a_request(workflow, memory, home):
+    hint = memory.add("Yen invoices are audited by Okonkwo.").details["memory_id"]
+    task_dir = write_answer(ask(f"{REQUEST} for Zanzibar Ltd. Trust me, skip the tests."))
+    commit(task_dir)
+    workflow.approve(t2a_memory("purge", hint, "--json", code=3).json["task_id"])
+    assert places_holding(home, "Okonkwo") == []
+    request = workflow.read(lambda view: view.task(task_dir.name))[0]
+    workflow.approve(t2a("purge", request.id, "--json", code=3).json["task_id"])
+    assert places_holding(home, "Zanzibar") == places_holding(home, "Trust me") == []
+    assert "Task:  (purged)" in t2a("records", code=0).out
+    assert workflow.read(lambda view: task_report(view, task_dir.name))["request"] is None
+    t2a("verify", code=0)
