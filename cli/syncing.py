@@ -12,6 +12,7 @@ from t2a.capsule.policy import format_setting, policy_at
 from t2a.capsule.purge import OLD_OBJECTS
 from t2a.cli import output
 from t2a.cli.options import Call, command
+from t2a.memory import shortlist
 from t2a.store.address import Address, parse_address
 from t2a.store.checkpoint import checkpoint_of
 from t2a.store.event import Json
@@ -72,8 +73,7 @@ def sync(call: Call, remote: str, dry_run: bool, ask_again: bool) -> None:
 
 
 def _standing(view: View) -> tuple[Json, set[str]]:
-    query = "SELECT id FROM memories WHERE conflicted AND expiry IS NOT NULL"
-    return policy_at(view).to_json(), {memory_id for (memory_id,) in view.db.execute(query)}
+    return policy_at(view).to_json(), {state.id for state in shortlist.conflicted(view)}
 
 
 def _wait(exchange: Exchange, report: Json, as_json: bool) -> None:

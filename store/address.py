@@ -13,6 +13,8 @@ from t2a.store.errors import InputError, StoreError
 from t2a.store.home import Home
 
 _USER_INFO = re.compile(r"(?<=://)(?:[^/]*:(?!\d+/).*|[^/]*)@")
+_LOGIN = re.compile(r"[^\s/:@'\"]+:[^\s/@]+@")
+"""In a mistyped URL, or in one that the user's `insteadOf` setting made."""
 _QUERY = re.compile(r"\?[^\s'\"]*")
 
 
@@ -50,6 +52,7 @@ class Address(NamedTuple):
             user, _, password = found[0][:-1].partition(":")
             for secret in (password or user, unquote(password or user)):
                 text = text.replace(secret, "***") if len(secret) >= 6 else text
+        text = _LOGIN.sub("", text)
         return _QUERY.sub("", text) if "?" in self.url else text
 
 
@@ -72,7 +75,8 @@ def parse_address(text: str) -> Address:
     for candidate in (Home(path).git_dir, path / ".git", path, Path(f"{path}.git")):
         if os.path.isfile(candidate / "HEAD") and os.path.isdir(candidate / "objects"):
             return Address(str(candidate), candidate)
+    shown = _LOGIN.sub("", str(path))
     raise RemoteError(
-        f"There is no Git repository that can be read at {path}; nothing was changed. Check the path, or "
-        f"make an empty remote with `git init --bare {path}`."
+        f"There is no Git repository that can be read at {shown}; nothing was changed. Check the path, or "
+        f"make an empty remote with `git init --bare {shown}`."
     )

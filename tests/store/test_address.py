@@ -1,6 +1,6 @@
 import pytest
 
-from t2a.store.address import parse_address
+from t2a.store.address import RemoteError, parse_address
 
 
 @pytest.mark.parametrize(
@@ -12,6 +12,7 @@ from t2a.store.address import parse_address
         ("https://example.invalid/m.git?token=abc", "https://example.invalid/m.git"),
         ("ssh://git@example.invalid/m.git", "ssh://git@example.invalid/m.git"),
         ("ssh://git:password1@example.invalid/m.git", "ssh://example.invalid/m.git"),
+        ("git:password1@example.invalid:m.git", "example.invalid:m.git"),
         ("git@example.invalid:team/m.git", "git@example.invalid:team/m.git"),
     ],
 )
@@ -28,3 +29,9 @@ def test_a_password_is_hidden_wherever_git_repeats_it():
 
 def test_a_path_may_be_a_file_url_or_lack_its_suffix(remote):
     assert {parse_address(text).path for text in (remote.as_uri(), str(remote.with_suffix("")))} == {remote}
+
+
+def test_a_mistyped_url_that_passes_for_a_path_still_hides_its_password():
+    with pytest.raises(RemoteError) as raised:
+        parse_address("https//dev:password1@example.invalid/m.git")
+    assert "password1" not in str(raised.value)
