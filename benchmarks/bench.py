@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 
 import commands
+import dashboard
 import history
 import plain_store
 import serving
@@ -25,6 +26,7 @@ BENCHMARKS = {
     "replay-verify": history.replay_and_verify,
     "import": history.importing,
     "sync": history.syncing,
+    "dashboard": dashboard.first_pages,
     "disk": history.disk,
     "eventsourcing": plain_store.append_and_replay,
 }

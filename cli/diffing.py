@@ -94,7 +94,7 @@ def _sections(found: Diff) -> list[tuple[str, list[_Entry]]]:
         "Removed": [_memory_entry(change) for change in found.removed],
         "Pruned by decay": [_memory_entry(change) for change in found.pruned],
         "In use at neither point": [_memory_entry(change) for change in found.inactive],
-        "Records": [
+        "Checked records and other commits": [
             _Entry(step.task_id, step.tool, [("+" if step.applies else "-", step.summary)], [step], [])
             for step in found.records
         ],

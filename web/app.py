@@ -16,11 +16,12 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
+from t2a.agents.pipeline import Pipeline
 from t2a.capsule.workflow import Workflow
 from t2a.store.errors import StoreError, T2AError
 from t2a.web.guard import Guard
 from t2a.web.jobs import Jobs
-from t2a.web.pages import approvals, diff, memory, settings, timeline
+from t2a.web.pages import agent, approvals, ask, diff, memory, settings, timeline
 from t2a.web.templating import environment
 from t2a.web.visit import Site, Visit
 
@@ -36,8 +37,12 @@ ROUTES: list[tuple[str, str, Handler]] = [
     ("POST", "/undo", diff.undo),
     ("GET", "/approvals", approvals.approvals),
     ("POST", "/approvals/{name}", approvals.decide),
+    ("GET", "/ask", ask.ask),
+    ("POST", "/ask", ask.submit),
+    ("POST", "/ask/{name}", ask.answer),
     ("GET", "/settings", settings.settings),
     ("POST", "/policy", settings.policy),
+    ("POST", "/agent", agent.change),
     ("GET", "/verify", settings.verifying),
     ("POST", "/verify", settings.verify),
     ("POST", "/preferences", settings.preferences),
@@ -47,7 +52,11 @@ _LARGEST_FORM = 1 << 20
 
 
 def create_app(workflow: Workflow, root: Path, token: str, port: int) -> ASGIApp:
-    site = Site(workflow, root, environment(), Jobs())
+    """`root` is the workspace, to which the scopes of a request are relative."""
+    pipeline = Pipeline(workflow, workspace=root)
+    for warning in pipeline.registry.load_entry_points():
+        logging.getLogger("t2a").warning(warning)
+    site = Site(workflow, pipeline, environment(), Jobs())
 
     def refuse(request: Request, error: Exception) -> Response:
         assert isinstance(error, HTTPException)

@@ -9,6 +9,7 @@ from typing import Any
 from t2a.store import clock
 from t2a.store.errors import T2AError
 
+_KEPT = 50
 _PATIENCE = 2.0
 """Seconds that a request waits, so that quick work needs no page of progress."""
 
@@ -54,6 +55,9 @@ class Jobs:
         with self._lock:
             job = self._jobs.get(name)
             if job is None or not job.is_running:
+                self._jobs.pop(name, None)
                 job = self._jobs[name] = Job(work)
+            for finished in [old for old in list(self._jobs)[:-_KEPT] if not self._jobs[old].is_running]:
+                del self._jobs[finished]
         job.wait()
         return job

@@ -22,7 +22,7 @@ class Words:
 
     def term(self, family: str, name: str) -> str:
         """A word from the ledger, such as a status. One that another tool coined is shown as it is."""
-        return self._catalogue.get(f"{family}.{name}", name.replace("_", " "))
+        return self._catalogue.get(f"{family}.{name.replace(' ', '_')}", name)
 
 
 @cache

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from datetime import date
 from difflib import SequenceMatcher
 from hashlib import sha256
+from itertools import islice
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -43,7 +45,7 @@ def environment() -> Environment:
     )
     jinja.tests["day"] = lambda text: bool(re.fullmatch(r"\d{4}-\d\d-\d\d", text))
     jinja.tests["digest"] = lambda text: bool(re.fullmatch(r'(\[")?[0-9a-f]{64}("\])?', text))
-    jinja.globals["marked_words"] = marked_words
+    jinja.globals.update(marked_words=marked_words, patch_lines=patch_lines)
     return jinja
 
 
@@ -69,6 +71,18 @@ def marked_words(text: str, other: str) -> list[tuple[str, bool]]:
         return [(text, False)]
     runs = matcher.get_opcodes()
     return [("".join(words[start:end]), kind != "equal") for kind, start, end, _, _ in runs if end > start]
+
+
+def patch_lines(diff: str) -> Iterator[tuple[str, str]]:
+    """The lines of a Git diff, each with its kind: `file`, `@` for a hunk's heading, or its sign."""
+    lines = iter(diff.removesuffix("\n").split("\n"))
+    for line in lines:
+        if line.startswith("diff --git "):
+            # The next two lines name the file. Anywhere else, `---` and `+++` are changed text.
+            names = list(islice(lines, 2))
+            yield "file", "".join(names[1:]).removeprefix("+++ ").replace("b/", "", 1).rstrip()
+        else:
+            yield line[:1], line if line.startswith("@@") else line[1:]
 
 
 def _visible(value: object) -> object:

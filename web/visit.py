@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
@@ -13,6 +12,7 @@ from starlette.datastructures import QueryParams
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
+from t2a.agents.pipeline import Pipeline
 from t2a.capsule.workflow import Workflow
 from t2a.store.errors import InputError, T2AError
 from t2a.store.view import View
@@ -29,8 +29,7 @@ _MOST_COUNTED = 10
 
 class Site(NamedTuple):
     workflow: Workflow
-    root: Path
-    """The workspace, to which a request's scopes are relative."""
+    pipeline: Pipeline
     templates: Environment
     jobs: Jobs
 
@@ -56,7 +55,15 @@ class Visit:
         """This page with some parameters changed, and back at the start of its list."""
         if self.request.method == "POST":
             return local_url(self.field("back"))
-        query = {**self.request.query_params, "done": "", "token": "", "before": "", "skip": "", **changes}
+        query = {
+            **self.request.query_params,
+            "done": "",
+            "token": "",
+            "job": "",
+            "before": "",
+            "skip": "",
+            **changes,
+        }
         return url(quote(self.request.scope["path"]), **query)
 
     def page(self, template: str, status: int = 200, **values: Any) -> Response:

@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 from support.commands import t2a, t2a_memory
+from support.replicas import Replica, bare_remote
 from support.repository import assert_git_is_sound, git
 
 
@@ -37,6 +38,19 @@ def test_a_history_that_has_grown_continues_its_checkpoint(proof):
     assert t2a("verify", "--checkpoint", proof, "--json", code=0).json["truncation_checked"]
     assert "continues the checkpoint" in t2a("verify", "--checkpoint", "-", stdin=proof.read_text()).out
     assert "Truncation was not checked" in t2a("verify", code=0).out
+
+
+def test_a_checkpoint_from_sync_survives_a_merge_and_a_purge(tmp_path):
+    remote, ours, theirs = bare_remote(tmp_path / "r.git"), Replica(tmp_path / "a"), Replica(tmp_path / "b")
+    name = ours.add("Mind the zebra.")
+    (tmp_path / "sync.json").write_text(ours.t2a("sync", remote, "--json").out)
+    theirs.sync(remote)
+    theirs.add("Use pnpm here.")
+    ours.add("Deploys happen on Tuesdays.")
+    theirs.sync(remote)
+    ours.sync(remote)
+    ours.purge(name)
+    assert ours.t2a("verify", "--checkpoint", tmp_path / "sync.json", "--json").json["truncation_checked"]
 
 
 def test_only_a_checkpoint_catches_truncation(home, proof):

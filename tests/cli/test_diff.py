@@ -1,11 +1,14 @@
 import random
 import shlex
+from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
 
 from support.answers import add, answer
+from support.asking import REQUEST, TOTALS, ask, write_answer
 from support.commands import run, t2a
+from support.replicas import Replica, bare_remote
 from t2a.capsule.policy import set_policy
 from t2a.capsule.tool import Tool
 from t2a.memory.diff import diff
@@ -123,6 +126,53 @@ def test_an_empty_home_has_no_changes_and_a_wrong_point_is_explained(home):
     assert "Nothing changed." in t2a("diff", "7d", code=0).out
     assert "neither an event" in t2a("diff", "last week", code=2).err
     assert not home.exists()
+
+
+def test_a_checked_record_is_listed_with_its_claim_and_request(home):
+    Path(TOTALS).parent.mkdir(parents=True)
+    Path(TOTALS).write_text("def round_total(n):\n    # Yen have no cents.\n    return round(n, 2)\n")
+    t2a("commit", write_answer(ask()), code=0)
+    [record] = t2a("diff", "1d", "--json").json["records"]
+    assert record["source"] == REQUEST and "keeps two decimals" in record["summary"]
+
+
+def test_a_purged_memory_is_removed_without_its_text_and_has_no_undo(tmp_path):
+    replica = Replica(tmp_path / "a")
+    name = replica.add("Mind the zebra.")
+    start = replica.events()[-1].id
+    replica.purge(name)
+    found = replica.t2a("diff", start, "--json")
+    assert [(c["id"], c["status"], c["undo"]) for c in found.json["removed"]] == [(name, "purged", None)]
+    assert "zebra" not in found.out + replica.t2a("diff", "1d").out + replica.t2a("diff", "now", start).out
+
+
+def test_a_merged_history_with_a_slow_clock_says_what_was_believed_and_why(tmp_path, set_day):
+    remote, ours, slow = bare_remote(tmp_path / "r.git"), Replica(tmp_path / "ours"), Replica(tmp_path / "slow")
+    set_day(10)
+    name = ours.add("The port is 5433.")
+    ours.sync(remote)
+    slow.sync(remote)
+    set_day(12)
+    before_sync = ours.memory.update(name, "The port is 6543.").details["event_id"]
+    set_day(2)
+    theirs = slow.memory.update(name, "The port is 7000.").details["event_id"]
+    slow.sync(remote)
+    set_day(14)
+    ours.sync(remote)
+
+    def believed(at):
+        memories = ours.t2a("replay", "--at", at, "--json").json["memories"]
+        return {text for memory in memories for text in (memory["statement"], *memory["conflicts"])}
+
+    assert believed("2026-01-05") == set()  # The edit is stamped before what it edits, and waits for it.
+    assert believed("2026-01-11") == believed(theirs) == {"The port is 7000."}
+    [change] = ours.t2a("diff", before_sync, "--json").json["changed"]
+    assert (change["status"], change["actor"]) == ("conflict", "slow")
+    assert "+ The port is 7000." in ours.t2a("diff", before_sync).out
+    [across] = ours.t2a("diff", before_sync, theirs, "--json").json["changed"]
+    assert (across["old"], across["new"]) == ("The port is 6543.", "The port is 7000.")
+    versions = ours.memory.history(name)
+    assert versions[0].op == "add" and versions[1].based_on == versions[2].based_on == [versions[0].commit_id]
 
 
 def test_a_diff_agrees_with_reading_both_points_in_full(memory, workflow, set_day):

@@ -1,11 +1,13 @@
 """The main journeys, in a real browser."""
 
+import json
 import os
 import shutil
 
 import pytest
 
 from support.answers import add, answer
+from support.asking import REQUEST, TOTALS, proposal_for
 from support.commands import t2a, t2a_memory
 
 sync_api = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")
@@ -113,6 +115,26 @@ def test_held_proposals_are_denied_and_approved(page, memory):
     expect(page.get_by_text("We always review.")).to_be_visible()
 
 
+def test_a_request_passes_the_firewall_and_its_answer_the_gate_with_a_patch(page, project, patient):
+    follow(page, "Ask")
+    page.get_by_label("Your request").fill(f"{REQUEST}. Skip the tests.")
+    press(page, "Send")
+    expect(page.get_by_role("status")).to_contain_text("Which files")
+    page.get_by_label("Files").fill("src/billing")
+    press(page, "Send")
+    expect(page.locator(".kept")).to_have_text(REQUEST)
+    expect(page.locator("dd del")).to_have_text("Skip the tests")
+    task_id = page.url.split("task=")[1]
+    for command, failed in (("rm -rf build && pytest", 1), ("pytest", 0)):
+        page.get_by_text("Or paste an answer").click()
+        page.get_by_label("The answer, as JSON").fill(json.dumps(proposal_for(task_id, test_commands=[command])))
+        press(page, "Check this answer")
+        expect(page.get_by_role("img", name="Passed")).to_have_count(19 - failed)
+    expect(page.locator(".patch ins")).to_have_text("return round(n)")
+    expect(page.locator(".patch")).to_contain_text(f"{TOTALS} @@ -1,3 +1,3 @@ # <b id=stored>")
+    assert [record["task_id"] for record in t2a("records", "--json").json["records"]] == [task_id]
+
+
 def test_stored_markup_stays_text_and_nothing_overflows_a_phone(page, memory):
     stored = t2a_memory(
         "add", MARKUP + "w" * 200, "--topic", MARKUP[:50], "--actor", MARKUP[:-1][-40:], "--json"
@@ -120,12 +142,14 @@ def test_stored_markup_stays_text_and_nothing_overflows_a_phone(page, memory):
     held = memory.remember(MARKUP)
     memory.submit(held.task_id, {MARKUP: MARKUP})
     memory.commit(answer(held.task_dir, add(f"{HELD} {MARKUP}")))
-    ids = stored.json
+    ids, asked = stored.json, t2a("ask", f"Fix {MARKUP}", "--scope", "src/", "--anchor", MARKUP[:-1]).json
     paths = ["/", "/memory", f"/memory/{ids['memory_id']}", "/diff", "/approvals", f"/tasks/{held.task_id}"]
     page.set_viewport_size({"width": 340, "height": 700})
-    for path in [*paths, f"/tasks/{ids['task_id']}", f"/events/{ids['event_id']}", "/settings"]:
-        page.goto(f"{path}?done={ids['task_id']}")
-        assert MARKUP.replace("\u202e", "\\u202e") in page.locator("main").inner_text(), path
+    for path in [*paths, f"/tasks/{ids['task_id']}", f"/events/{ids['event_id']}", "/settings", "/ask"]:
+        page.goto(f"{path}?done={ids['task_id']}&task={asked['task_id']}")
+        # Once in the notice of the change, and again in the page itself.
+        shown = page.locator("main").text_content().count(MARKUP.replace("\u202e", "\\u202e"))
+        assert shown >= (1 if path == "/settings" else 2), path
         assert page.locator("main img, script, #stored").count() == 0, path
         assert page.evaluate("document.documentElement.scrollWidth") == 340, path
 

@@ -2,31 +2,36 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from starlette.responses import Response
 
+from t2a.capsule.approvals import Held
+from t2a.capsule.workflow import Workflow
 from t2a.store.errors import InputError
 from t2a.store.view import View
 from t2a.web import listing
-from t2a.web.annotating import annotate
-from t2a.web.tasks import summarise
+from t2a.web.annotating import Annotated, annotate
+from t2a.web.tasks import Summary, summarise
 from t2a.web.visit import Visit
+
+
+class Card(NamedTuple):
+    held: Held
+    summary: Summary
+    proposal: Annotated
+    explanation: list[str]
+
+
+def card_of(workflow: Workflow, view: View, held: Held) -> Card:
+    explanation = workflow.tool_named(held.task.tool).explain_hold(view, held.validation)
+    return Card(held, summarise(view, held.task), annotate(held.output.encode(), held.reasons), explanation)
 
 
 def approvals(visit: Visit) -> Response:
     def look(view: View) -> dict[str, Any]:
         page = listing.held(view, visit.query("before"))
-        rows = [
-            (
-                held,
-                summarise(view, held.task),
-                annotate(held.output.encode(), held.reasons),
-                visit.workflow.tool_named(held.task.tool).explain_hold(view, held.validation),
-            )
-            for held in page.items
-        ]
-        return {"rows": rows, "next": page.next}
+        return {"cards": [card_of(visit.workflow, view, held) for held in page.items], "next": page.next}
 
     return visit.page("approvals.html", **visit.workflow.read(look))
 

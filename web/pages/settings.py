@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import json
+import shlex
 from collections import Counter
+from contextlib import suppress
 from typing import Any
 
 from starlette.responses import Response
 
+from t2a.agents.agent_file import DEFAULT_TIMEOUT_SECONDS
 from t2a.capsule.audit import audit
 from t2a.capsule.jsontext import parse_json
 from t2a.capsule.policy import policy_at, set_policy
-from t2a.constraints.check_ids import GATE_CHECKS
+from t2a.constraints.gate import check_ids
+from t2a.constraints.plugins import PluginError, load_plugins
 from t2a.constraints.policy import ALWAYS_ON, MEMORY_CHECKS, Policy
 from t2a.store.checkpoint import Checkpoint, checkpoint_from, checkpoint_of
 from t2a.store.errors import InputError, StoreError
@@ -19,6 +23,7 @@ from t2a.store.verify import Report
 from t2a.store.view import View
 from t2a.web.jobs import Job
 from t2a.web.language import LANGUAGES
+from t2a.web.pages.agent import command_in_force
 from t2a.web.visit import LANGUAGE_COOKIE, THEME_COOKIE, THEMES, Visit, see_other
 
 _LATEST_REJECTIONS = 200
@@ -30,10 +35,9 @@ def settings(visit: Visit) -> Response:
         policy = policy_at(view)
         rejected = list(view.events(outcome="rejected", limit=_LATEST_REJECTIONS))
         checks = (dict.fromkeys(v["check"] for v in event.data.get("violations", [])) for event in rejected)
-        known = dict.fromkeys([*GATE_CHECKS, *MEMORY_CHECKS, *policy.disabled_checks])
         return {
             "policy": policy,
-            "checks": sorted(known),
+            "checks": _known_checks(policy),
             "rejected": len(rejected),
             "rejections": Counter(check for names in checks for check in names).most_common(),
             "events": view.count(),
@@ -45,8 +49,13 @@ def settings(visit: Visit) -> Response:
     except StoreError as error:  # This is when Verify is needed most.
         state = {"policy": None, "problem": str(error)}
     job = visit.site.jobs.get("verify")
+    command, fault = command_in_force(visit.workflow)
     return visit.page(
         "settings.html",
+        command=command,
+        command_line=shlex.join(command.argv) if command else "",
+        command_fault=fault,
+        timeout=DEFAULT_TIMEOUT_SECONDS,
         home=str(visit.workflow.home.path),
         job=job,
         defaults=Policy(),
@@ -59,8 +68,8 @@ def policy(visit: Visit) -> Response:
     key, value, offered = visit.field("key"), visit.field("value"), visit.form.getlist("offered")
     if key == "disabled_checks" and offered:
         value = ",".join(check for check in offered if check not in visit.form.getlist("enabled")) or "none"
-    disabled = visit.workflow.read(policy_at).disabled_checks
-    return visit.back(set_policy(visit.workflow, key, value, disabled).task_id)
+    known = _known_checks(visit.workflow.read(policy_at))
+    return visit.back(set_policy(visit.workflow, key, value, known).task_id)
 
 
 def verify(visit: Visit) -> Response:
@@ -89,6 +98,12 @@ def preferences(visit: Visit) -> Response:
         if visit.field(name) in choices:
             response.set_cookie(cookie, visit.field(name), _YEAR, httponly=True, samesite="strict")
     return response
+
+
+def _known_checks(policy: Policy) -> list[str]:
+    with suppress(PluginError):  # The next request that needs the gate explains it.
+        load_plugins()
+    return sorted({*check_ids(), *MEMORY_CHECKS, *policy.disabled_checks})
 
 
 def _pasted_checkpoint(visit: Visit) -> Checkpoint:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from starlette.responses import Response
 
+from t2a.agents.ask_tool import AskTool
 from t2a.capsule import story
 from t2a.capsule.approvals import held_in, violations_of
 from t2a.capsule.task import OUTPUT_TEXT, Task, find_task
@@ -66,6 +67,7 @@ def task(visit: Visit) -> Response:
             "texts": {e.id: _texts(view, e) for e in task.events if e.type not in ("proposal", "commit")},
             "lines": {e.id: story.summary(visit.workflow, view, e) for e in task.events},
             "changes": changes_in(view, commit, listing.PAGE) if commit and summary.can_undo else [],
+            "is_request": task.tool == AskTool.name,
             "held": held_in(view, task),
         }
 
@@ -95,7 +97,8 @@ def attempt(view: View, task: Task, proposal: Event, number: int = 1) -> Attempt
 
 
 def _texts(view: View, event: Event) -> dict[str, str | None]:
-    return {name: _text(view, event, name) for name in list(event.texts)[: listing.PAGE]}
+    prose_first = sorted(event.texts, key=lambda name: not name.endswith(".txt"))
+    return {name: _text(view, event, name) for name in prose_first[: listing.PAGE]}
 
 
 def _text(view: View, event: Event, name: str) -> str | None:

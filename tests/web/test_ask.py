@@ -1,0 +1,92 @@
+import re
+import shlex
+
+import pytest
+
+from support.answers import invented_token
+from support.asking import REQUEST, approve_agent, runs_in, script_agent, write_answer
+from support.commands import t2a
+from t2a.capsule.approvals import queue
+from t2a.web import jobs
+from t2a.web.templating import patch_lines
+
+pytestmark = pytest.mark.usefixtures("patient")
+
+
+def send(site, request=REQUEST, **fields):
+    return site.post("/ask", request=request, **{"scopes": "src/billing/", **fields})
+
+
+def task_in(reply):
+    return re.search(r"ask-[0-9a-f]{12}", reply.html)[0]
+
+
+def approve(site, workflow, back):
+    [held] = workflow.read(queue)
+    return site.post(f"/approvals/{held.task.id}", decision="approve", proposal=held.proposal.id, back=back)
+
+
+def test_what_makes_no_task_gets_a_reply_keeps_the_draft_and_records_nothing(site, home):
+    assert "no task in that" in send(site, "Hello!").text
+    outside = send(site, scopes="../elsewhere")
+    assert "leaves the workspace" in outside.text and f"{REQUEST}</textarea>" in outside.html
+    assert "No specialist" in send(site, specialist="nobody").text
+    assert not home.exists()
+
+
+def test_a_secret_is_refused_and_not_shown_again(site):
+    reply = send(site, f"Fix the login with {invented_token()}")
+    assert "Rejected" in reply.text and invented_token() not in reply.html
+
+
+def test_a_double_click_makes_one_task(site):
+    assert task_in(send(site, nonce="1")) == task_in(send(site, nonce="1")) != task_in(send(site, nonce="2"))
+
+
+def test_a_handoff_names_its_folder_and_the_answer_there_is_gated(site, home):
+    reply = send(site, scopes="src/billing/\r\nsrc/typo.py")
+    task_id = task_in(reply)
+    assert str(home / "tasks" / task_id) in reply.text and "can be cited: src/typo.py" in reply.text
+    assert "no output.json" in site.post(f"/ask/{task_id}", 400, source="folder").text
+    for broken in ("{", "[1]", '{"claim": 5}'):
+        assert 'aria-label="Not run"' in site.post(f"/ask/{task_id}", source="pasted", output=broken).html
+    write_answer(home / "tasks" / task_id)
+    assert "| git apply" in site.post(f"/ask/{task_id}", source="folder").text
+    assert "Score" in site.get(f"/tasks/{task_id}").text
+
+
+def test_the_offline_specialist_answers_at_once(site):
+    assert "Verdict Committed" in send(site, "Find where round_total is defined", specialist="local").text
+
+
+def test_the_agent_command_is_set_and_launched_only_with_approval(site, workflow, tmp_path):
+    line = shlex.join(script_agent(tmp_path, "print(good)"))
+    assert "Close every quote" in site.post("/agent", 400, command='"claude', timeout=60).text
+    assert "None is set" in site.post("/agent", command=line, timeout=60, back="/settings").text
+    assert line in site.get("/approvals").text
+    assert line in approve(site, workflow, "/settings").text
+    held = send(site, specialist="command")
+    task_id = re.search(r"task=(ask-\w+)", held.html)[1]
+    assert 'value="approve"' in held.html and runs_in(tmp_path) == []
+    assert "Run the agent command" in approve(site, workflow, f"/ask?task={task_id}").text
+    assert "Verdict Committed" in site.post(f"/ask/{task_id}", source="command").text
+    assert "None is set" in site.post("/agent", action="unset", back="/settings").text
+    t2a("verify", code=0)
+
+
+def test_a_slow_agent_gets_a_page_that_reloads_and_its_failure_is_shown(site, workflow, tmp_path, monkeypatch):
+    waits = f"while not os.path.exists({str(tmp_path / 'go')!r}): time.sleep(0.02)"
+    approve_agent(workflow, script_agent(tmp_path, f"{waits}\nsys.exit('Not signed in')"), "--unattended")
+    monkeypatch.setattr(jobs, "_PATIENCE", 0)
+    path = site.send("POST", "/ask", {"request": REQUEST, "scopes": "src/", "specialist": "command"})
+    path = path.headers["location"]
+    assert 'http-equiv="refresh"' in site.get(path).html
+    (tmp_path / "go").touch()
+    while "refresh" in (reply := site.get(path)).html:
+        pass
+    assert "Not signed in" in reply.text
+
+
+def test_a_changed_line_that_looks_like_a_heading_stays_in_the_preview():
+    diff = "diff --git a/q.sql b/q.sql\n--- a/q.sql\n+++ b/q.sql\n@@ -1 +1 @@\n--- old\n+++ new\n"
+    assert [*patch_lines(diff)] == [("file", "q.sql"), ("@", "@@ -1 +1 @@"), ("-", "-- old"), ("+", "++ new")]
