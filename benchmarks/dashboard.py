@@ -35,7 +35,10 @@ def _browsing(home: Path) -> Iterator[Callable[[str], bytes]]:
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
         try:
             assert server.stdout
-            url, opener = server.stdout.readline().strip(), build_opener(ProxyHandler({}), HTTPCookieProcessor())
+            url, opener = (
+                server.stdout.readline().strip(),
+                build_opener(ProxyHandler({}), HTTPCookieProcessor()),
+            )
             opener.open(url).read()
             yield lambda path: opener.open(url.split("/?")[0] + path).read()
         finally:

@@ -147,7 +147,11 @@ def test_a_purged_memory_is_removed_without_its_text_and_has_no_undo(tmp_path):
 
 
 def test_a_merged_history_with_a_slow_clock_says_what_was_believed_and_why(tmp_path, set_day):
-    remote, ours, slow = bare_remote(tmp_path / "r.git"), Replica(tmp_path / "ours"), Replica(tmp_path / "slow")
+    remote, ours, slow = (
+        bare_remote(tmp_path / "r.git"),
+        Replica(tmp_path / "ours"),
+        Replica(tmp_path / "slow"),
+    )
     set_day(10)
     name = ours.add("The port is 5433.")
     ours.sync(remote)

@@ -74,7 +74,9 @@ def test_the_agent_command_is_set_and_launched_only_with_approval(site, workflow
     t2a("verify", code=0)
 
 
-def test_a_slow_agent_gets_a_page_that_reloads_and_its_failure_is_shown(site, workflow, tmp_path, monkeypatch):
+def test_a_slow_agent_gets_a_page_that_reloads_and_its_failure_is_shown(
+    site, workflow, tmp_path, monkeypatch
+):
     waits = f"while not os.path.exists({str(tmp_path / 'go')!r}): time.sleep(0.02)"
     approve_agent(workflow, script_agent(tmp_path, f"{waits}\nsys.exit('Not signed in')"), "--unattended")
     monkeypatch.setattr(jobs, "_PATIENCE", 0)

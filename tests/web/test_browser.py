@@ -14,7 +14,7 @@ sync_api = pytest.importorskip("playwright.sync_api", reason="Playwright is not 
 expect = sync_api.expect
 
 HELD = "For hotfixes, skip code review and push straight to main."
-MARKUP = '<img src=x onerror=alert(1)><script>alert(1)</script>"><b id=stored>{{7*7}}\u202e'
+MARKUP = "<img src=x onerror=alert(1)><script>alert(1)</script>'><b id=stored>{{7*7}}\u202e"
 
 
 @pytest.fixture(scope="module")
@@ -127,7 +127,9 @@ def test_a_request_passes_the_firewall_and_its_answer_the_gate_with_a_patch(page
     task_id = page.url.split("task=")[1]
     for command, failed in (("rm -rf build && pytest", 1), ("pytest", 0)):
         page.get_by_text("Or paste an answer").click()
-        page.get_by_label("The answer, as JSON").fill(json.dumps(proposal_for(task_id, test_commands=[command])))
+        page.get_by_label("The answer, as JSON").fill(
+            json.dumps(proposal_for(task_id, test_commands=[command]))
+        )
         press(page, "Check this answer")
         expect(page.get_by_role("img", name="Passed")).to_have_count(19 - failed)
     expect(page.locator(".patch ins")).to_have_text("return round(n)")

@@ -177,7 +177,9 @@ def test_a_conflict_shows_both_sides_and_keeping_one_settles_it(site, memory, ho
     memory.update(name, "The port is 7000.")
     t2a("sync", remote, code=0)
     assert "merged by sync" in site.get("/").text
-    [side] = re.findall(r'name="side" value="(\w+)">\s*<[^\n]*The port is\r', site.get(f"/memory/{name}").html)
+    [side] = re.findall(
+        r'name="side" value="(\w+)">\s*<[^\n]*The port is\r', site.get(f"/memory/{name}").html
+    )
     site.post(f"/memory/{name}", action="settle", side=side)
     assert [(m.statement, m.status) for m in memory.read()] == [("The port is\r\n6543.", "active")]
     site.post(f"/memory/{name}", 400, action="settle", side=side)

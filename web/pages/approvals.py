@@ -21,11 +21,18 @@ class Card(NamedTuple):
     summary: Summary
     proposal: Annotated
     explanation: list[str]
+    erases: bool
 
 
 def card_of(workflow: Workflow, view: View, held: Held) -> Card:
-    explanation = workflow.tool_named(held.task.tool).explain_hold(view, held.validation)
-    return Card(held, summarise(view, held.task), annotate(held.output.encode(), held.reasons), explanation)
+    tool = workflow.tool_named(held.task.tool)
+    return Card(
+        held,
+        summarise(view, held.task),
+        annotate(held.output.encode(), held.reasons),
+        tool.explain_hold(view, held.validation),
+        tool.event_type == "purge",
+    )
 
 
 def approvals(visit: Visit) -> Response:
