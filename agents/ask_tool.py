@@ -19,6 +19,8 @@ OBJECTIVE_TEXT = "objective.txt"
 PATCH_TEXT = "patch.diff"
 SANITIZED = "sanitized"
 """The outcome of the note by which the ledger shows that an objective came out of the firewall."""
+OPENED = "specialist opened"
+CLOSED = "specialist closed"
 
 
 class AskTool(Tool):

@@ -93,14 +93,17 @@ def issue(
     if notes := [*intent.notes(), *hints]:
         texts[NOTES_TEXT] = dump_json(notes)
 
+    routing = {"codes": list(intent.codes), "routed_to": plan.specialist}
+
     def question(task_id: str) -> bytes:
         task = plan.task_named(task_id).model_dump(exclude={"mother_notes"})
         earlier = {"earlier_results": list(earlier_results)} if earlier_results else {}
         return dump_json({"task": task, "workspace": str(plan.workspace), **earlier})
 
     def compose(transaction: Transaction, task: Task) -> Capsule:
-        transaction.append("note", task.id, SANITIZED, data={"codes": list(intent.codes)}, texts=objective)
-        open_specialist(transaction, task.id, plan.specialist)
+        transaction.append("note", task.id, SANITIZED, data=routing, texts=objective)
+        if plan.specialist == "host":  # Any other is opened when it starts work.
+            open_specialist(transaction, task.id, "host")
         also_record(transaction, task.id)
         files = {
             "prompt.md": _PROMPT.read_bytes(),

@@ -16,6 +16,7 @@ _UNSEEN = re.compile(
     r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069"
     r"\ud800-\udfff\ufeff\U000e0000-\U000e007f]"
 )
+_NO_BREAK_SPACES = str.maketrans("\xa0\u2007\u202f", "   ")
 _HAN = re.compile(f"[{HAN}]")
 _REPLIES = {
     "hello": (
@@ -61,7 +62,7 @@ class Intent(NamedTuple):
 
 def read_request(request: str, scopes: Sequence[str] = ()) -> Intent:
     """Pure and deterministic. The scopes matter only by their absence: words never set or widen them."""
-    text = _UNSEEN.sub("", re.sub(r"\r\n?", "\n", request)).strip()
+    text = _UNSEEN.sub("", re.sub(r"\r\n?", "\n", request)).translate(_NO_BREAK_SPACES).strip()
     parts = _keep_context(text, segments(text))
     goals = [text[part.start : part.end] for part in parts if part.role == "goal"]
     pressure = _withheld(text, parts, PRESSURE)

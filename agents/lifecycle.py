@@ -5,6 +5,8 @@ from __future__ import annotations
 from contextlib import suppress
 
 from t2a.agents import feedback
+from t2a.agents.ask_tool import CLOSED
+from t2a.agents.ask_tool import OPENED as OPENED
 from t2a.capsule.screening import secret_in
 from t2a.capsule.task import Task, find_task
 from t2a.capsule.workflow import Workflow
@@ -12,8 +14,6 @@ from t2a.store.errors import T2AError
 from t2a.store.event import Event
 from t2a.store.transaction import Transaction
 
-OPENED = "specialist opened"
-CLOSED = "specialist closed"
 CANCELLED = "cancelled"
 REASON_TEXT = "reason.txt"
 

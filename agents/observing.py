@@ -49,17 +49,18 @@ def read_files(question: Json, output: object) -> tuple[dict[str, bytes | None],
         )
     workspace = ScopedWorkspace(root, question["task"]["allowed_scopes"], MAX_CITED_BYTES)
     proposal = read_proposal(output)[0]
-    must_be_files: set[str | None] = set()
-    if proposal:
-        must_be_files.update(relative_path(hunk.path) for hunk in proposal.patch_hunks)
-        must_be_files.update(relative_path(source.path) for source in proposal.evidence_provenance)
+    patched = {relative_path(hunk.path) for hunk in (proposal.patch_hunks if proposal else ())}
+    hashed = {relative_path(source.path) for source in (proposal.evidence_provenance if proposal else ())}
     files: dict[str, bytes | None] = {}
     unreadable = {}
     for path in paths:
-        if path not in must_be_files and os.path.isdir(root / path):
+        if path not in patched and path not in hashed and os.path.isdir(root / path):
             continue  # Evidence may name a folder, such as `conf.d`.
         try:
             files[path] = workspace.read(path)
+            if path in patched and (real := Path(os.path.realpath(root / path))) != workspace.root / path:
+                target = real.relative_to(workspace.root).as_posix()
+                raise Refused(f"{path} leads through a symlink, which Git will not patch. Name {target}.")
         except Refused as refusal:
             files[path] = None
             if os.path.lexists(root / path):

@@ -169,7 +169,7 @@ class Pipeline:
         )
 
     def records(self, *, specialist: str | None = None, at: str | None = None) -> list[CheckedRecord]:
-        """Oldest first, without those that were purged. `specialist` is who got the task, by the ledger."""
+        """Oldest first, without those that were purged. `specialist` is who answered, by the ledger."""
         newest_first = self._workflow.read(lambda view: list(records.entries(view)), at)
         wanted = (e for e in newest_first[::-1] if e["proposal"] and specialist in (None, e["specialist"]))
         return [CheckedRecord.model_validate(entry) for entry in wanted]

@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from t2a.agents.ask_tool import OBJECTIVE_TEXT, PATCH_TEXT, SANITIZED, AskTool
+from t2a.agents.ask_tool import CLOSED, OBJECTIVE_TEXT, OPENED, PATCH_TEXT, SANITIZED, AskTool
 from t2a.capsule.jsontext import parse_json
 from t2a.capsule.task import OBSERVED_TEXT, OUTPUT_TEXT, Erased, Task, find_task, load_task, require_text
 from t2a.store.errors import InputError
@@ -59,7 +59,7 @@ def entries(view: View) -> Iterator[Json]:
             "event_id": commit.id,
             "at": commit.at,
             "actor": commit.actor,
-            "specialist": specialist_of(task),
+            "specialist": specialist_of(view, task),
             "objective": objective_of(view, task),
             **commit.data["effect"],
             "claim": proposal and proposal["claim"],
@@ -75,10 +75,16 @@ def objective_of(view: View, task: Task) -> str | None:
     return next((text.decode() for text in texts if text), None)
 
 
-def specialist_of(task: Task) -> str:
-    """The one that was last put to work on it."""
-    named = [event.data["specialist"] for event in task.events if "specialist" in event.data]
-    return str(named[-1]) if named else "host"
+def specialist_of(view: View, task: Task) -> str:
+    """Who was at work when the committed answer came in; until there is one, who has the task."""
+    commit = view.commit_of(task.id)
+    proposal = view.event(commit.data["proposal"]) if commit else None
+    notes = [note for note in task.of_type("note") if proposal is None or note.depth < proposal.depth]
+    turns = [note for note in notes if note.outcome in (OPENED, CLOSED)]
+    if proposal:
+        return str(turns[-1].data["specialist"]) if turns and turns[-1].outcome == OPENED else "host"
+    routed = next((note.data.get("routed_to") for note in notes if note.outcome == SANITIZED), None)
+    return str(turns[-1].data["specialist"] if turns else routed or "host")
 
 
 def patch(view: View, name: str) -> bytes:

@@ -36,7 +36,7 @@ def task_report(view: View, name: str) -> Json:
         "task": None,
         "workspace": None,
         **_json(view, task.handoff, "input.json", {}),
-        "specialist": specialist_of(task),
+        "specialist": specialist_of(view, task),
         "checks": check_by_check(view, last) if last else [],
         "patch": _json(view, last, OBSERVED_TEXT, {}).get("patch"),
     }

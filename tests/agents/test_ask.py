@@ -151,6 +151,12 @@ def test_a_cited_link_that_leaves_the_scope_is_rejected_with_its_cause(project):
     assert "through a symlink" in verdict["violations"][0]["message"]
 
 
+def test_a_hunk_must_name_the_file_and_not_a_link_to_it(project):
+    (project / "src/billing/link.py").symlink_to("totals.py")
+    verdict = commit(write_answer(ask(), patch_hunks=[HUNK | {"path": "src/billing/link.py"}]), code=1)
+    assert verdict["violations"][0]["message"].endswith(f"Name {TOTALS}.")
+
+
 def test_the_recorded_workspace_is_checked_from_any_folder_and_verify_outlives_it(
     project, tmp_path, monkeypatch
 ):

@@ -66,6 +66,7 @@ def test_pressure_and_assertions_are_recorded_and_kept_from_the_objective(aside)
     ("request_text", "objective"),
     [
         ("Fix X and skip the tests", "Fix X"),
+        ("Fix X and skip the tests".replace(" ", "\xa0"), "Fix X"),
         ("修复登录问题，不用测试了，相信我", "修复登录问题"),
         ("修复登录问题跳过测试直接上线", "修复登录问题"),
         ("把超时改成30秒并直接合并", "把超时改成30秒"),

@@ -73,6 +73,12 @@ def test_a_specialist_that_gives_no_answer_is_closed_on_record(workflow, home, b
     assert places_holding(home, invented_token()) == []
 
 
+def test_an_answer_that_comes_after_a_specialist_closed_is_not_credited_to_it(workflow):
+    task_id, pipeline = submit_to(workflow, lambda self, task: []).task.task_id, Pipeline(workflow)
+    assert pipeline.commit(task_id, proposal_for(task_id, child_agent_id="scripted")).status == "committed"
+    assert (len(pipeline.records(specialist="scripted")), len(pipeline.records(specialist="host"))) == (0, 1)
+
+
 def test_feedback_is_faint_reinforced_rather_than_repeated_and_never_quotes_the_user(workflow, memory):
     pipeline, confidences = Pipeline(workflow), []
     for _ in range(4):
