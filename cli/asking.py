@@ -67,7 +67,7 @@ def ask(
     _warn_of_missing(workspace, scopes)
     if withheld := len(result.intent.notes()):
         clauses = output.plural(withheld, "clause")
-        output.warn(f"t2a: the firewall kept {clauses} from the task; see `t2a show {handoff.task_id}`.")
+        output.warn(f"t2a: the firewall withheld {clauses} from the task; see `t2a show {handoff.task_id}`.")
     if result.specialist == "host":
         say_handoff(call, lambda: handoff, inline)
         return

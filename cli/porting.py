@@ -64,7 +64,13 @@ def import_(call: Call, file: str, pin: bool | None, dry_run: bool, format: str 
 
 
 @command("t2a-memory export > memory.jsonl", "t2a-memory export --format markdown > MEMORY.md")
-@click.option("--format", type=click.Choice(EXPORT_FORMATS), default="jsonl", show_default=True)
+@click.option(
+    "--format",
+    type=click.Choice(EXPORT_FORMATS),
+    default="jsonl",
+    show_default=True,
+    help="Only jsonl imports again whole.",
+)
 @click.option("--all", "with_pruned", is_flag=True, help="Include pruned memories.")
 def export(call: Call, format: str, with_pruned: bool) -> None:
     """Print this home's active memories. `import` reads the JSON Lines back intact."""

@@ -29,7 +29,14 @@ def read(call: Call, topic: str | None, at: str | None, every_status: bool) -> N
 
 @command('t2a-memory search "package manager"')
 @click.argument("query", type=TEXT)
-@click.option("--limit", type=click.IntRange(1, 100_000), default=10, show_default=True, metavar="N")
+@click.option(
+    "--limit",
+    type=click.IntRange(1, 100_000),
+    default=10,
+    show_default=True,
+    metavar="N",
+    help="The most to list.",
+)
 @at_option
 @all_option
 def search(call: Call, query: str, limit: int, at: str | None, every_status: bool) -> None:
@@ -38,7 +45,14 @@ def search(call: Call, query: str, limit: int, at: str | None, every_status: boo
 
 
 @command("t2a-memory brief", "t2a-memory brief --max-chars 2000")
-@click.option("--max-chars", type=click.IntRange(0), default=9000, show_default=True, metavar="N")
+@click.option(
+    "--max-chars",
+    type=click.IntRange(0),
+    default=9000,
+    show_default=True,
+    metavar="N",
+    help="Its size limit.",
+)
 @click.option("--hook", is_flag=True, help="Fit the output to Claude Code's limit for a hook.")
 def brief(call: Call, max_chars: int, hook: bool) -> None:
     """Print what an agent should know at the start of its work: pins and recent changes first."""
