@@ -18,7 +18,7 @@ from t2a.store.view import View
 
 class MemoryProjection(Projection):
     name = "memory"
-    version = f"2.{index.INDEX_VERSION}"
+    version = f"3.{index.INDEX_VERSION}"
     types = ("commit", "purge")
     schema = (
         # `version` holds the Version with `true` in place of its text, which the commit has.

@@ -124,6 +124,8 @@ def advance(state: State | None, version: Version) -> State:
 def resolve(versions: Sequence[Version], void: Collection[str] = ()) -> State | None:
     """The state from all of a memory's versions, in any order. `void` are commits that do not apply."""
     ordered = sorted(versions, key=lambda version: version[:3])
+    if void:
+        ordered = [_following_its_twin(v, ordered) if v.event_id in void else v for v in ordered]
     ancestry = _Ancestry(ordered)
     # Work that built on a void commit was acknowledged, so it keeps the version that it needs.
     applying = [version for version in ordered if version.event_id not in void]
@@ -161,6 +163,12 @@ def resolve(versions: Sequence[Version], void: Collection[str] = ()) -> State | 
         counted[-1].time,
         counted[-1][:3],
     )
+
+
+def _following_its_twin(version: Version, ordered: Sequence[Version]) -> Version:
+    """Where two replicas committed the same change of one task, work on the later builds on the first too."""
+    first = next(v for v in ordered if (v.source, v.op, v.text) == (version.source, version.op, version.text))
+    return version if first is version else version._replace(bases=[*version.bases, first.event_id])
 
 
 def ancestors(versions: Sequence[Version], version: Version) -> list[Version]:

@@ -1,8 +1,14 @@
 """The numbered rules of memory/state.py, one for one, on two replicas that worked offline."""
 
+import random
+
 import pytest
 
-from support.answers import add, memory_answer
+from support.answers import add, answer, memory_answer
+from t2a.memory.decay import Strength
+from t2a.memory.state import Text, Version, advance, resolve
+
+STRONG = Strength(1.0, 0, 0.05, 0.15)
 
 pytestmark = pytest.mark.usefixtures("without_git")
 
@@ -138,3 +144,46 @@ def test_offline_adds_forgets_and_edits_lose_nothing_and_revive_nothing(pair, re
         ("active", "Use pnpm"),
         ("conflict", "The stag"),
     ]
+
+
+def test_one_answer_committed_on_both_replicas_is_one_memory_and_its_edit_is_no_conflict(pair, remote):
+    a, b, _ = pair
+    handoff = a.memory.remember("tabs or spaces")
+    a.memory.validate(answer(handoff.task_dir, add("Use tabs.")))
+    meet(a, b, remote)
+    b.add("This makes the commit here the later one.")
+    output = (handoff.task_dir / "output.json").read_bytes()
+    (tabs,) = {m.memory.submit(handoff.task_id, output).details["changes"][0]["memory_id"] for m in (a, b)}
+    b.memory.update(tabs, "Use tabs, four wide.")
+    meet(a, b, remote)
+    assert (a.memory.get(tabs).status, a.memory.get(tabs).statement) == ("active", "Use tabs, four wide.")
+    a.memory.reinforce(tabs)
+    a.assert_verifies()
+
+
+def test_the_shortcut_for_a_version_that_follows_all_others_agrees_with_the_rules():
+    followed_merges = 0
+    for seed in range(400):
+        dice = random.Random(seed)
+        first = Version(0, "e0", 0, "m", "add", 0, "s0", [], Text("t", "0", []), None, STRONG, None, None)
+        known, versions = [{"e0"} for _ in range(3)], {"e0": first}
+        for depth in range(1, 14):
+            mine = dice.choice(known)
+            if dice.random() < 0.5:
+                mine |= dice.choice(known)
+            state = resolve([versions[name] for name in mine])
+            registers = dice.choice(
+                [
+                    {"text": Text("t", str(dice.randrange(3)), []), "strength": STRONG._replace(since=depth)},
+                    {"pinned": dice.random() < 0.5},
+                    {"life": "forgotten"},
+                    {"life": "alive", "strength": STRONG._replace(since=depth)},
+                    {"life": "superseded", "merged_into": f"m{depth}"},
+                ]
+            )
+            blank = Version(depth, f"e{depth}", 0, "m", "op", depth, f"s{depth}", state.heads, *[None] * 5)
+            versions[blank.event_id] = version = blank._replace(**registers)
+            mine.add(version.event_id)
+            assert advance(state, version) == resolve([versions[name] for name in mine]), seed
+            followed_merges += len(state.heads) > 1
+    assert followed_merges > 500
