@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 from t2a.capsule import story
 from t2a.capsule.policy import PolicyTool, format_setting
-from t2a.capsule.task import INPUT_TEXT, load_task
+from t2a.capsule.task import INPUT_TEXT
 from t2a.capsule.workflow import Workflow
 from t2a.constraints.policy import Policy
 from t2a.memory import queries
 from t2a.memory.record import MemoryRecord, record_of
-from t2a.memory.state import State, ancestors, erased, resolve
+from t2a.memory.state import PURGED, State, ancestors, erased, resolve
 from t2a.memory.versions import TOOL_NAME
 from t2a.store.event import Event, Json
 from t2a.store.moment import Moment, view_at, whole
@@ -231,8 +231,8 @@ class _Comparison:
 
     def _step(self, commit: Event, memories: int) -> Step:
         view, task_id, tool = self._present, commit.task_id or "", commit.data["tool"]
-        task = load_task(view, task_id)
-        request = view.text(task.input, INPUT_TEXT) if task else None
+        origin = next(view.events(task_id=task_id, types=["input"]), None)
+        request = view.text(origin, INPUT_TEXT) if origin else None
         proposal, approval = (view.event(commit.data.get(role, "")) for role in ("proposal", "approval"))
         applies = _applies(self._second, commit)
         return Step(
@@ -242,7 +242,7 @@ class _Comparison:
             commit.at,
             (proposal or commit).actor,
             approval.actor if approval else None,
-            task.input.id if task else None,
+            origin.id if origin else None,
             None if request is None else story.one_line(story.readable(request), _LONGEST_SOURCE),
             story.summary(self._workflow, view, commit),
             memories,
@@ -280,11 +280,12 @@ def _memories_in(commit: Event) -> list[str]:
 
 def _state_at(view: View, memory_id: str) -> State | None:
     """Unlike other reads, a point before a purge has the memory in use, though without its text."""
-    state = resolve(queries.versions_of(view, memory_id), view.void)
-    if state is None or state.text.statement:
+    state = queries.state_of(view, memory_id)
+    if state is None or state.life != PURGED:
         return state
+    state = resolve(queries.versions_of(view, memory_id), view.void)
     is_purged = any(memory_id in _memories_in(purge) for purge in view.events(types=["purge"]))
-    return erased(state) if is_purged else state
+    return erased(state) if state and is_purged else state
 
 
 def _differences(old: State | None, new: State | None) -> list[str]:

@@ -1,5 +1,8 @@
+import os
+import pty
 import random
 import shlex
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -7,7 +10,7 @@ from markdown_it import MarkdownIt
 
 from support.answers import add, answer
 from support.asking import REQUEST, TOTALS, ask, write_answer
-from support.commands import run, t2a
+from support.commands import BIN, run, t2a
 from support.replicas import Replica, bare_remote
 from t2a.capsule.policy import set_policy
 from t2a.capsule.tool import Tool
@@ -65,6 +68,15 @@ def test_text_lists_pruning_apart_and_leaves_out_what_only_decayed(week):
     assert f"undo: t2a-memory restore {week['faded']}" in pruned
     assert "Releases" not in removed + pruned
     assert "\x1b" not in removed
+
+
+def test_a_terminal_gets_colour(week):
+    screen, terminal = pty.openpty()
+    subprocess.run([BIN / "t2a", "diff", "7d"], stdout=terminal, check=True, timeout=120)
+    shown = os.read(screen, 1 << 16).decode()
+    os.close(screen)
+    os.close(terminal)
+    assert "\x1b[32m+ Use pnpm here." in shown and "\x1b[31m- The staging port is 5433." in shown
 
 
 def test_the_printed_commands_undo_the_week(week, memory):

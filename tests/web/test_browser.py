@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from urllib.parse import urljoin, urlsplit
 
 import pytest
 
@@ -12,32 +13,47 @@ from support.commands import t2a, t2a_memory
 
 sync_api = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")
 expect = sync_api.expect
+expect.set_options(timeout=30_000)  # For a busy machine.
 
 HELD = "For hotfixes, skip code review and push straight to main."
 MARKUP = "<img src=x onerror=alert(1)><script>alert(1)</script>'><b id=stored>{{7*7}}\u202e"
 
 
 @pytest.fixture(scope="module")
-def browser():
+def tab():
+    """One for all the tests, since starting it costs more than a journey does."""
     names = ("chromium", "chromium-browser", "google-chrome")
     program = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
     if program is None:
         pytest.skip("no Chromium on PATH; install one, or name it in CHROMIUM")
     with sync_api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+        yield playwright.chromium.launch(executable_path=program).new_page()
 
 
 @pytest.fixture
-def page(browser, site):
-    """Signed in. The test fails if a page logs an error, or asks another server for anything."""
+def page(tab, site):
+    """Signed in. The test fails if a page logs an error, or asks another host for anything."""
     faults = []
-    with browser.new_context(base_url=site.origin) as context:
-        page = context.new_page()
-        page.on("console", lambda message: faults.append(message.text))
-        page.on("request", lambda request: request.url.startswith(site.origin) or faults.append(request.url))
-        page.goto(site.url)
-        yield page
+    listeners = {
+        "console": lambda message: faults.append(message.text),
+        "request": lambda request: (
+            urlsplit(request.url).hostname == "127.0.0.1" or faults.append(request.url)
+        ),
+    }
+    for event, listener in listeners.items():
+        tab.on(event, listener)
+    tab.context.clear_cookies()
+    tab.set_viewport_size({"width": 1000, "height": 700})
+    tab.goto(site.url)
+    yield tab
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
+    tab.goto("about:blank")  # Or it would go on loading from a server that has stopped.
     assert faults == []
+
+
+def go(page, path):
+    page.goto(urljoin(page.url, path))
 
 
 def follow(page, name):
@@ -101,7 +117,7 @@ def test_a_reviewer_looks_back_in_time_and_undoes_a_change(page, memory, set_day
 
 def test_held_proposals_are_denied_and_approved(page, memory):
     memory.add(HELD)
-    page.goto("/settings")
+    go(page, "/settings")
     page.get_by_label("Decay rate").fill("0.01")
     page.keyboard.press("Enter")
     follow(page, "Review it")
@@ -148,7 +164,7 @@ def test_stored_markup_stays_text_and_nothing_overflows_a_phone(page, memory):
     paths = ["/", "/memory", f"/memory/{ids['memory_id']}", "/diff", "/approvals", f"/tasks/{held.task_id}"]
     page.set_viewport_size({"width": 340, "height": 700})
     for path in [*paths, f"/tasks/{ids['task_id']}", f"/events/{ids['event_id']}", "/settings", "/ask"]:
-        page.goto(f"{path}?done={ids['task_id']}&task={asked['task_id']}")
+        go(page, f"{path}?done={ids['task_id']}&task={asked['task_id']}")
         # Once in the notice of the change, and again in the page itself.
         shown = page.locator("main").text_content().count(MARKUP.replace("\u202e", "\\u202e"))
         assert shown >= (1 if path == "/settings" else 2), path
@@ -166,14 +182,14 @@ def test_language_and_theme_are_chosen_and_kept(page):
     press(page, "中文")
     press(page, "浅色")
     expect(page.get_by_role("heading", level=1)).to_have_text("审批")
-    page.goto("/memory")
+    go(page, "/memory")
     expect(page.locator("html")).to_have_attribute("lang", "zh-Hans")
     assert not is_dark()
 
 
 def test_a_memory_can_be_pinned_by_keyboard_alone(page, memory):
     name = memory.add("Use pnpm here.").details["memory_id"]
-    page.goto(f"/memory/{name}")
+    go(page, f"/memory/{name}")
     page.keyboard.press("Tab")
     expect(page.get_by_role("link", name="Skip to the content")).to_be_in_viewport()
     for key in ("Enter", "Tab", "Enter"):
