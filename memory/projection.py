@@ -82,7 +82,9 @@ def _record(view: View, version: Version) -> None:
         json.dumps([*version[:8], bool(text), *version[9:]]),
         version.depth if text and version.op != "add" else None,
     )
-    view.db.execute("REPLACE INTO memory_versions VALUES (?, ?, ?, ?, ?)", row)
+    # A REPLACE opens a savepoint, at which FTS5 writes out the terms that it was gathering in memory.
+    if not view.db.execute("INSERT OR IGNORE INTO memory_versions VALUES (?, ?, ?, ?, ?)", row).rowcount:
+        view.db.execute("REPLACE INTO memory_versions VALUES (?, ?, ?, ?, ?)", row)
 
 
 def _store(view: View, memory_id: str, state: State | None) -> None:
@@ -97,8 +99,10 @@ def _store(view: View, memory_id: str, state: State | None) -> None:
         state = erased(state)
     expiry = state.expiry() if state.life == "alive" else None
     columns = (state.life, expiry, state.pinned, bool(state.rivals), state.order[0], state.order[2])
+    if held:  # Not REPLACE, as in `_record`.
+        db.execute("DELETE FROM memories WHERE number = ?", held[:1])
     number = db.execute(
-        "REPLACE INTO memories VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO memories VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (held[0] if held else None, memory_id, *columns, json.dumps(state)),
     ).lastrowid
     if held:

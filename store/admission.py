@@ -8,11 +8,12 @@ from collections.abc import Callable, Mapping
 from t2a.store.event import Event, Json, digest
 
 DECISIVE = ("commit", "purge")
+_canonical = json.JSONEncoder(sort_keys=True).encode
 
 
 def effect_digest(event_type: str, tool: str, effect: Json, texts: Mapping[str, str]) -> str:
     """What a validation signs off, so that it cannot be reused for another change."""
-    return digest(json.dumps([event_type, tool, effect, texts], sort_keys=True).encode())
+    return digest(_canonical([event_type, tool, effect, texts]).encode())
 
 
 def refusal(event: Event, lookup: Callable[[str], Event | None]) -> str | None:

@@ -99,6 +99,13 @@ class Cache:
                 if event.type in projection.types:
                     self._project(projection, event)
 
+    def event(self, event_id: str) -> Event | None:
+        """A commit mostly names the events just before it, which need not be parsed again."""
+        return self._recent.get(event_id) or View(self.db, 0).event(event_id)
+
+    def is_admitted(self, commit_id: str) -> bool:
+        return not self.db.execute("SELECT 1 FROM refused WHERE id = ?", (commit_id,)).fetchone()
+
     def mark(self, head: str, head_event: str) -> None:
         """Record that the events added so far are the history of this commit."""
         seq = View(self.db, 0).count()
@@ -130,8 +137,7 @@ class Cache:
             raise Damage(f"its data makes no sense as {projection.name} ({error!r})", event.id) from error
 
     def _admit(self, event: Event, seq: int | None) -> bool:
-        view = View(self.db, event.time)
-        if reason := admission.refusal(event, lambda wanted: self._recent.get(wanted) or view.event(wanted)):
+        if reason := admission.refusal(event, self.event):
             self.db.execute("INSERT INTO refused VALUES (?, ?)", (event.id, reason))
             return False
         contested = self.db.execute("SELECT 1 FROM admitted WHERE task_id = ?", (event.task_id,)).fetchone()
@@ -153,11 +159,11 @@ def state_digest(view: View, projections: Sequence[Projection]) -> str:
     """A fingerprint of the commits that apply and of the state projected from them."""
     from hashlib import sha256
 
-    fingerprint = sha256()
+    fingerprint, canonical = sha256(), json.JSONEncoder(sort_keys=True).encode
     for (event_id,) in view.db.execute("SELECT id FROM admitted ORDER BY depth, id"):
         if view.sees(event_id) and event_id not in view.void:
             fingerprint.update(event_id.encode())
     for projection in sorted(projections, key=lambda projection: projection.name):
         for row in projection.state(view):
-            fingerprint.update(json.dumps([projection.name, row], sort_keys=True).encode())
+            fingerprint.update(canonical([projection.name, row]).encode())
     return fingerprint.hexdigest()

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import marshal
 import sqlite3
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from hashlib import sha256
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from t2a.store.cache import Cache, state_digest
 from t2a.store.cache_file import connect, sql_transaction
@@ -63,7 +64,7 @@ def _meaning(view: View, projections: Sequence[Projection]) -> str:
     for seq, event_id, *columns in view.db.execute(query):
         if view.sees(event_id):
             texts = view.db.execute("SELECT name, content FROM texts WHERE seq = ? ORDER BY name", (seq,))
-            fingerprint.update(repr((event_id, columns, texts.fetchall())).encode())
+            fingerprint.update(_as_bytes((event_id, columns, texts.fetchall())))
     return fingerprint.hexdigest()
 
 
@@ -84,5 +85,10 @@ def _tables(projections: Sequence[Projection]) -> list[str]:
     return [name for name in tables if not name.startswith(("meta", "sqlite_", *indexes))]
 
 
-def _unordered(rows: Iterable[object]) -> str:
-    return f"{sum(int.from_bytes(sha256(repr(row).encode()).digest()) for row in rows):x}"
+def _unordered(rows: Iterable[tuple[Any, ...]]) -> str:
+    return f"{sum(int.from_bytes(sha256(_as_bytes(row)).digest()) for row in rows):x}"
+
+
+def _as_bytes(row: tuple[Any, ...]) -> bytes:
+    """Many times faster than `repr`. From version 3 on, equal values may be written differently."""
+    return marshal.dumps(row, 2)

@@ -17,13 +17,17 @@ Entries = dict[bytes, tuple[bytes, bytes]]
 _Additions = dict[bytes, "bytes | _Additions"]
 """New files, as nested folders of their contents."""
 
-_CACHED_TREES = 4096
+_CACHED_TREES = 256
 _TREE_ENTRY = re.compile(rb"([0-7]+) ([^\0]+)\0(.{20})", re.DOTALL)
 
 
 class Tip(NamedTuple):
     commit: str
     tree: bytes
+
+
+def parse_tree(body: bytes) -> Entries:
+    return {name: (mode, child) for mode, name, child in _TREE_ENTRY.findall(body)}
 
 
 class Trees:
@@ -38,7 +42,7 @@ class Trees:
             return {}
         entries = self._cache.pop(sha, None)
         if entries is None:
-            entries = {name: (mode, child) for mode, name, child in _TREE_ENTRY.findall(self.read(sha))}
+            entries = parse_tree(self.read(sha))
         self.remember(sha, entries)
         return entries
 

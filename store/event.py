@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import datetime
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from t2a.store.errors import Damage, NewerFormat
@@ -31,6 +32,7 @@ Json = dict[str, Any]
 _SALT_HEADER = len(b"salt: \n\n") + 32
 _NAME = r"[a-z0-9][a-z0-9._-]{0,63}"
 _is_name = re.compile(_NAME).fullmatch
+_is_file_name = re.compile(rf"(?!event\.){_NAME}").fullmatch
 _is_digest = re.compile(r"[0-9a-f]{64}").fullmatch
 _is_outcome = re.compile(r"[a-z0-9_ ,]{0,100}").fullmatch
 _compact = json.JSONEncoder(sort_keys=True, allow_nan=False).encode
@@ -55,7 +57,7 @@ class Event(NamedTuple):
 
     @property
     def time(self) -> float:
-        return datetime.fromisoformat(self.at).timestamp()
+        return _seconds(self.at)
 
     @property
     def order(self) -> tuple[int, str]:
@@ -71,10 +73,21 @@ class Record(NamedTuple):
     assets: dict[str, bytes]
 
 
-def digest(data: bytes) -> str:
+@lru_cache(maxsize=16)
+def _seconds(at: str) -> float:
+    """A transaction's events share one time, and a replay asks each for it several times."""
+    return datetime.fromisoformat(at).timestamp()
+
+
+@cache
+def _sha256() -> Callable[[bytes], Any]:
     from hashlib import sha256  # It loads OpenSSL, which a read never needs.
 
-    return sha256(data).hexdigest()
+    return sha256
+
+
+def digest(data: bytes) -> str:
+    return str(_sha256()(data).hexdigest())
 
 
 def salted(text: bytes, salt: str | None = None) -> bytes:
@@ -113,9 +126,11 @@ def load(event_id: str, raw: bytes) -> Event:
     return _from_fields(event_id, json.loads(raw), raw)
 
 
-def parse(raw: bytes) -> Event:
+def parse(raw: bytes, expected_id: str | None = None) -> Event:
     """Read an event from anywhere, checking its shape. Unknown fields stay in `raw`."""
     event_id = digest(raw)
+    if expected_id not in (None, event_id):
+        raise Damage(f"its {EVENT_FILE} was edited", expected_id)
     try:
         fields = json.loads(raw)
         if fields["format"] > FORMAT:
@@ -162,9 +177,12 @@ def _is_sound(event: Event) -> bool:
         and (event.task_id is None or _is_name(event.task_id))
         and _is_outcome(event.outcome)
         and isinstance(event.data, dict)
-        and all(
-            _is_name(name) and not name.startswith("event.") and _is_digest(value)
-            for files in (event.texts, event.assets)
-            for name, value in files.items()
-        )
+        and _are_files(event.texts)
+        and _are_files(event.assets)
+    )
+
+
+def _are_files(digests: dict[str, str]) -> bool:
+    return digests == {} or (
+        all(map(_is_file_name, digests.keys())) and all(map(_is_digest, digests.values()))
     )

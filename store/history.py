@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from t2a.store.branch import BRANCH
-from t2a.store.commits import Trees
+from t2a.store.commits import Entries, Trees, parse_tree
 from t2a.store.errors import Damage, MissingObject
 from t2a.store.event import EVENT_FILE, Event, Record, digest, folder_of, parse
 from t2a.store.objects import Objects
 
+T = TypeVar("T")
+_READ_AHEAD = 128
 _HEADER = re.compile(rb"tree ([0-9a-f]{40})\n((?:parent [0-9a-f]{40}\n)*)")
 _TRAILERS = re.compile(rb"\n\nEvent: ([0-9a-f]{64})\nDepth: (\d{1,15})\n\Z")
 
@@ -92,6 +94,12 @@ def check_parents(event: Event, parents: list[tuple[int, str]]) -> None:
         raise Damage("its depth does not follow from its parents", event.id)
 
 
+def read_ahead(read: Callable[[Link], T], links: Sequence[Link]) -> Iterator[tuple[Link, T]]:
+    """Read in batches: turning from Git to SQLite at every event costs a fifth more, in processor caches."""
+    for start in range(0, len(links), _READ_AHEAD):
+        yield from [(link, read(link)) for link in links[start : start + _READ_AHEAD]]
+
+
 class RecordReader:
     """Reads events from one cumulative tree, holding every file against its digest."""
 
@@ -99,6 +107,7 @@ class RecordReader:
         self._trees = trees
         self._root = root
         self._assets: dict[tuple[str, str], bytes] = {}
+        self._shard: tuple[list[str], Entries] = [], {}
 
     def read(self, depth: int, event_id: str) -> Record:
         """A text that is absent is left out: only the caller can tell whether a purge explains it."""
@@ -108,14 +117,11 @@ class RecordReader:
             raise MissingObject(missing.git_id, event_id) from None
 
     def _record(self, depth: int, event_id: str) -> Record:
-        files = self._trees.entries(self._trees.find(self._root, folder_of(depth, event_id)))
+        files = self._files(depth, event_id)
         entry = files.get(EVENT_FILE.encode())
         if entry is None:
             raise Damage(f"its {EVENT_FILE} was deleted", event_id)
-        raw = self._trees.read(entry[1])
-        if digest(raw) != event_id:
-            raise Damage(f"its {EVENT_FILE} was edited", event_id)
-        event = parse(raw)
+        event = parse(self._trees.read(entry[1]), event_id)
         if event.depth != depth:
             raise Damage("it is filed under another depth than its own", event_id)
         texts = {}
@@ -125,6 +131,14 @@ class RecordReader:
                 if digest(texts[name]) != expected:
                     raise Damage(f"its text {name} was edited", event_id)
         return Record(event, texts, {name: self._asset(event, name) for name in event.assets})
+
+    def _files(self, depth: int, event_id: str) -> Entries:
+        """Ten depths share a shard, so its path is walked once. No other event needs this one's folder."""
+        *shard, name = folder_of(depth, event_id)
+        if shard != self._shard[0]:
+            self._shard = shard, self._trees.entries(self._trees.find(self._root, shard))
+        folder = self._shard[1].get(name.encode())
+        return parse_tree(self._trees.read(folder[1])) if folder else {}
 
     def _asset(self, event: Event, name: str) -> bytes:
         key = (event.assets[name], name)

@@ -15,7 +15,9 @@ from dulwich.pack import OFS_DELTA, REF_DELTA, apply_delta
 
 _INDEX_V2 = b"\xfftOc\0\0\0\2"
 _NAMES_START = len(_INDEX_V2) + 256 * 4
-_NEARBY = 64
+_NEARBY = 16
+_WINDOW = 8 << 10
+_OVERLAP = 2 << 10
 _CACHED_BASES = 2048
 _LARGEST_CACHED = 16 << 10
 _LONGEST_CHAIN = 10_000
@@ -38,19 +40,16 @@ class PackReader:
             raise
         self._offsets_start = _NAMES_START + 24 * self._fan_out[-1]
         self._bases: dict[int, tuple[int, bytes]] = {}
+        self._window = -1, memoryview(b"")
 
     def offset_of(self, sha: bytes) -> int | None:
         low, high = self._fan_out[sha[0]], self._fan_out[sha[0] + 1]
         # Ids are uniform, so the next two bytes tell nearly where this one is in its bucket.
-        guess = low + ((high - low) * (sha[1] << 8 | sha[2]) >> 16)
-        near = (max(low, guess - _NEARBY), min(high, guess + _NEARBY))
-        for first, last in (near, (low, high)):
-            found = self._index.find(sha, _NAMES_START + 20 * first, _NAMES_START + 20 * last)
-            if found >= 0:
-                return self._offset_at((found - _NAMES_START) // 20)
-            if (first, last) == (low, high) or self._name_at(first) < sha < self._name_at(last - 1):
-                break
-        return None
+        guess = _NAMES_START + 20 * (low + ((high - low) * (sha[1] << 8 | sha[2]) >> 16))
+        found = self._index.find(sha, guess - 20 * _NEARBY, guess + 20 * _NEARBY)
+        if not _NAMES_START <= found < _NAMES_START + 20 * high:
+            found = self._index.find(sha, _NAMES_START + 20 * low, _NAMES_START + 20 * high)
+        return self._offset_at((found - _NAMES_START) // 20) if found >= 0 else None
 
     def read_at(self, offset: int) -> tuple[int, bytes]:
         """The type and content of the object at an offset, with its deltas applied."""
@@ -59,6 +58,8 @@ class PackReader:
             kind, base, body = self._entry(offset)
             if base is None:
                 found = kind, body
+                if not deltas:
+                    return found
                 self._remember(offset, found)
                 break
             deltas.append((offset, body))
@@ -74,9 +75,6 @@ class PackReader:
         self._index.close()
         self._pack.close()
 
-    def _name_at(self, position: int) -> bytes:
-        return self._index[_NAMES_START + 20 * position : _NAMES_START + 20 * position + 20]
-
     def _offset_at(self, position: int) -> int:
         offset: int = _unpack_offset(self._index, self._offsets_start + 4 * position)[0]
         if offset >> 31:
@@ -86,8 +84,7 @@ class PackReader:
 
     def _entry(self, offset: int) -> tuple[int, int | None, bytes]:
         """The type, the offset of the base if it is a delta, and the inflated data."""
-        self._pack.seek(offset)
-        block = self._pack.read(1024)
+        block = self._block_at(offset)
         kind, start, base = block[0] >> 4 & 7, 1, None
         while block[start - 1] & 0x80:
             start += 1
@@ -98,16 +95,30 @@ class PackReader:
                 distance = (distance + 1) << 7 | block[start] & 0x7F
             start, base = start + 1, offset - distance
         elif kind == REF_DELTA:
-            start, base = start + 20, self.offset_of(block[start : start + 20])
+            start, base = start + 20, self.offset_of(bytes(block[start : start + 20]))
             if base is None:
                 raise ValueError("a delta's base is not in its pack")
-        inflater = zlib.decompressobj()
-        parts = [inflater.decompress(block[start:])]
+        try:
+            return kind, base, zlib.decompress(block[start:], zlib.MAX_WBITS, _OVERLAP)
+        except zlib.error:  # It runs on past the block, or is corrupt and fails again.
+            return kind, base, self._inflate_from(offset + start)
+
+    def _block_at(self, offset: int) -> memoryview:
+        """At least _OVERLAP bytes, unless the pack ends. Neighbours in history are served by one read."""
+        number, within = divmod(offset, _WINDOW)
+        if number != self._window[0]:
+            self._pack.seek(offset - within)
+            self._window = number, memoryview(self._pack.read(_WINDOW + _OVERLAP))
+        return self._window[1][within:]
+
+    def _inflate_from(self, offset: int) -> bytes:
+        self._pack.seek(offset)
+        inflater, parts, size = zlib.decompressobj(), [], _WINDOW
         while not inflater.eof:
-            if not (block := self._pack.read(min(4 * len(block), 1 << 20))):
+            if not (block := self._pack.read(size := min(4 * size, 1 << 20))):
                 raise ValueError("the pack is truncated")
             parts.append(inflater.decompress(block))
-        return kind, base, b"".join(parts)
+        return b"".join(parts)
 
     def _remember(self, offset: int, found: tuple[int, bytes]) -> None:
         if len(found[1]) <= _LARGEST_CACHED:

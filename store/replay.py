@@ -56,8 +56,8 @@ def _load(
     reader = history.RecordReader(Trees(objects.read), links[head].tree)
     absent: list[tuple[str, str]] = []
     previous = None
-    for done, link in enumerate(sorted(links.values())):
-        record = reader.read(link.depth, link.event_id)
+    records = history.read_ahead(lambda link: reader.read(link.depth, link.event_id), sorted(links.values()))
+    for done, (link, record) in enumerate(records):
         if link.event_id == previous:
             raise Damage("two commits claim to add it", link.event_id)
         if link.depth == 0 and (done or known):

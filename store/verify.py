@@ -3,29 +3,25 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
-from typing import NamedTuple, cast
+from typing import cast
 
 from t2a.store import admission, history
 from t2a.store.ancestry import Ancestry
 from t2a.store.cache import Cache
 from t2a.store.cache_audit import CacheFingerprint, fingerprint_of
 from t2a.store.cache_file import connect, explained
-from t2a.store.commits import FOLDER_MODE, CommitBuilder, Tip, Trees
+from t2a.store.commit_audit import CommitAudit
+from t2a.store.commit_audit import Problem as Problem
 from t2a.store.errors import Damage, MissingObject, StoreError
 from t2a.store.event import Event, Json, Record
 from t2a.store.history import Link
 from t2a.store.ledger import Ledger
-from t2a.store.objects import TREE, Objects, is_sealed, object_id, pack_names
+from t2a.store.objects import Objects, is_sealed, pack_names
 from t2a.store.projection import Projection
 from t2a.store.replay import Progress
 from t2a.store.view import View
-
-
-class Problem(NamedTuple):
-    event: str | None
-    message: str
 
 
 class Report:
@@ -106,9 +102,6 @@ class Audit:
         self._projections = projections
         self._checker = checker
         self._progress = progress
-        self._trees = Trees(objects.read)
-        self._builder = CommitBuilder(self._trees, self._note_object)
-        self._built_trees: set[bytes] = set()
         self._ancestry = Ancestry()
 
     def run(
@@ -124,11 +117,14 @@ class Audit:
             self.report.fail(
                 last_seen, "the ledger was rolled back: this event was seen here, and is now gone"
             )
-        for link in links.values():
-            if not link.event_id:
-                self._report_changes(link, links, f"commit {link.commit[:12]}, made by another tool,")
         if head is None:
             return
+        commits = CommitAudit(self._objects, links, links[head].tree)
+        for link in links.values():
+            if not link.event_id:
+                self.report.problems += commits.harm_by(
+                    link, f"commit {link.commit[:12]}, made by another tool,"
+                )
         # A database without a name spills to a file that has none either, so a kill leaves no text behind.
         with closing(connect("")) as db:
             db.execute("PRAGMA journal_mode = OFF")
@@ -137,7 +133,7 @@ class Audit:
             db.execute("BEGIN")
             cache = Cache(db, self._projections)
             cache.create()
-            rows_differ = self._audit_events(cache, ours, links, links[head].tree, cached)
+            rows_differ = self._audit_events(cache, ours, commits, cached)
             if cached and not self.report.problems and (rows_differ or cached.meaning_differs(db)):
                 self.report.fail(
                     self.report.head, "the cache differs from the ledger; run `t2a replay` to rebuild it"
@@ -149,28 +145,22 @@ class Audit:
             "SELECT id, depth, parents FROM events ORDER BY seq"
         ):
             self._ancestry.add(event_id, depth, parents.split())
-        self._audit_events(cache, sorted(new), links, root)
+        self._audit_events(cache, sorted(new), CommitAudit(self._objects, links, root))
 
     def _audit_events(
-        self,
-        cache: Cache,
-        ours: list[Link],
-        links: dict[str, Link],
-        root: bytes,
-        cached: CacheFingerprint | None = None,
+        self, cache: Cache, ours: list[Link], commits: CommitAudit, cached: CacheFingerprint | None = None
     ) -> bool:
         """Returns whether the rows of the home's cache differ from those of this replay."""
         rows_differ = False
-        reader = history.RecordReader(self._trees, root)
         absent: list[tuple[str, str]] = []
-        for done, link in enumerate(ours):
+        for done, (link, (record, problems)) in enumerate(history.read_ahead(commits.inspect, ours)):
             if self._progress and done % 500 == 0:
                 self._progress(done, len(ours))
+            self.report.problems += problems
             try:
-                record = self._read(reader, link)
-                self._audit_commit(record, link, links)
-                self._audit_decision(cache, record, link)
-                absent += [(link.event_id, name) for name in record.event.texts if name not in record.texts]
+                if record:
+                    self._audit_decision(cache, record, link)
+                    absent += [(link.event_id, n) for n in record.event.texts if n not in record.texts]
             except Damage as damage:
                 self.report.fail(damage.event or link.event_id, damage.cause)
             if cached and cached.events == done + 1:
@@ -188,46 +178,6 @@ class Audit:
             self._progress(len(ours), len(ours))
         return rows_differ
 
-    def _read(self, reader: history.RecordReader, link: Link) -> Record:
-        try:
-            return reader.read(link.depth, link.event_id)
-        except Damage as damage:
-            # If a later commit did the harm, the event's own still has it, and the audit can go on.
-            record = history.RecordReader(self._trees, link.tree).read(link.depth, link.event_id)
-            self.report.fail(link.event_id, damage.cause)
-            return record
-
-    def _audit_commit(self, record: Record, link: Link, links: dict[str, Link]) -> None:
-        """History is a pure function of the events, so build the commit again and compare ids."""
-        parents = [links[parent] for parent in link.parents]
-        if all(parent.event_id for parent in parents):
-            history.check_parents(record.event, [parent[:2] for parent in parents])
-        self._built_trees.clear()
-        expected = self._builder.build(record, [Tip(parent.commit, parent.tree) for parent in parents])
-        if expected.tree != link.tree:
-            self._report_changes(link, links, f"commit {link.commit[:12]}")
-            self.report.fail(link.event_id, "its commit does not add exactly this event's files")
-        elif expected.commit != link.commit:
-            self.report.fail(link.event_id, "the author, time or message of its commit was changed")
-        else:
-            # Its files were read through the head's tree, but no later commit shares the trees above them.
-            for tree in self._built_under(link.tree):
-                if not self._objects.contains(tree):
-                    self.report.fail(link.event_id, MissingObject(tree.hex()).cause)
-
-    def _note_object(self, kind: int, body: bytes) -> bytes:
-        sha = object_id(kind, body)
-        if kind == TREE:
-            self._built_trees.add(sha)
-        return sha
-
-    def _built_under(self, tree: bytes) -> Iterator[bytes]:
-        """Building also passes through trees that the finished commit does not hold."""
-        yield tree
-        for _, child in self._trees.entries(tree).values():
-            if child in self._built_trees:
-                yield from self._built_under(child)
-
     def _audit_decision(self, cache: Cache, record: Record, link: Link) -> None:
         event = record.event
         if cache.db.execute("SELECT 1 FROM events WHERE id = ?", (event.id,)).fetchone():
@@ -242,35 +192,15 @@ class Audit:
         past = View(cache.db, event.time, self._ancestry.past_of(event.id))
         # After damage the past is incomplete, and every later decision would fail for that alone.
         if not self.report.problems:
-            if event.type in admission.DECISIVE and admission.refusal(event, View(cache.db, 0).event) is None:
-                if reason := admission.refusal(event, past.event):
+            if event.type in admission.DECISIVE and cache.is_admitted(event.id):
+                if reason := admission.refusal(
+                    event, lambda id_: cache.event(id_) if past.sees(id_) else None
+                ):
                     self.report.fail(event.id, f"in its own past, {reason}")
                 if past.commit_of(event.task_id or ""):
                     self.report.fail(event.id, "its task was already committed")
             if self._checker:
                 self._checker(past, event, self.report)
-
-    def _report_changes(self, link: Link, links: dict[str, Link], culprit: str) -> None:
-        """Name the event behind each file that a commit changed or deleted."""
-        harmed = [
-            change for parent in link.parents for change in self._changes(links[parent].tree, link.tree, "")
-        ]
-        for verb, path in harmed:
-            owners = [part[-64:] for part in path.split("/") if len(part) > 65 and part[-65] == "-"]
-            self.report.fail(owners[0] if owners else link.event_id or None, f"{culprit} {verb} {path}")
-        if not harmed and not link.event_id:
-            self.report.fail(None, f"{culprit} is not an event")
-
-    def _changes(self, old: bytes, new: bytes | None, prefix: str) -> Iterator[tuple[str, str]]:
-        after = self._trees.entries(new)
-        for name, (mode, sha) in self._trees.entries(old).items():
-            path, kept = prefix + name.decode(errors="replace"), after.get(name)
-            if kept == (mode, sha):
-                continue
-            if mode == FOLDER_MODE:
-                yield from self._changes(sha, kept[1] if kept and kept[0] == mode else None, path + "/")
-            else:
-                yield ("changes" if kept else "deletes"), path
 
     def check_packs(self) -> None:
         """A flipped byte that no object of this history depends on is still a failing disk."""

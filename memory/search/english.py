@@ -56,7 +56,8 @@ _DERIVATIONS = (
         "ize: ise:",
     ),
 )
-_STEPS = [(least, dict(rule.split(":") for rule in rules.split())) for least, rules in _DERIVATIONS]
+_RULES = [(least, dict(rule.split(":") for rule in rules.split())) for least, rules in _DERIVATIONS]
+_STEPS = [(least, rules, tuple(rules)) for least, rules in _RULES]
 _VOWEL = re.compile("[aeiou]|(?<=[^aeiou])y")
 
 
@@ -68,7 +69,9 @@ def stem(word: str) -> str:
     word = _uninflected(word)
     if word.endswith("y") and len(word) > 2 and word[-2] not in "aeiou":
         word = word[:-1] + "i"
-    for least, rules in _STEPS:
+    for least, rules, suffixes in _STEPS:
+        if not word.endswith(suffixes):
+            continue
         for suffix, replacement in rules.items():
             if word.endswith(suffix):
                 root = word[: -len(suffix)]

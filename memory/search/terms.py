@@ -62,6 +62,8 @@ def content_terms(found: list[str]) -> list[str]:
 
 def _chunk_terms(chunk: str) -> tuple[str, ...]:
     if chunk.isascii():
+        if chunk.isalpha() and chunk.islower():
+            return (_word_term(chunk),)
         return tuple(_spaced_terms(chunk))
     # In slices, because normalising a long run of combining marks takes quadratic time.
     folded = "".join(_normalised(chunk[at : at + _SLICE]) for at in range(0, len(chunk), _SLICE))
