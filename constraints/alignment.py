@@ -43,7 +43,7 @@ _TOPICS = (
     "slow fast faster speed quick performance latency throughput sluggish bottleneck quadratic 性能 "
     "太慢 很慢 缓慢 速度 耗时 提速 加快 加速 延迟 卡顿",
     "crash exception panic segfault traceback throw raise abort 崩溃 闪退 异常 报错 空指针",
-    "login signin logon authenticate auth credential password session 登录 认证 密码 会话",
+    "login signin logon authenticate auth credential password session 登录 登陆 认证 密码 会话",
     "memory leak heap oom allocate ram 内存 泄漏 泄露",
     "race concurrent lock mutex deadlock thread atomic 并发 竞态 死锁 加锁 线程",
     "duplicate dedupe deduplicate twice double idempotent 重复 去重 幂等 两次",
@@ -92,7 +92,9 @@ def is_related(objective: str, claim: str, anchors: Sequence[str] = (), *, analy
         return True
     if _share_a_compound(wanted, claim) or _share_a_compound(said, objective):
         return True
-    if _topics(wanted) & _topics(said) or _share_a_root(wanted, said) or _share_characters(wanted, said):
+    if _topics(wanted, objective) & _topics(said, claim):
+        return True
+    if _share_a_root(wanted, said) or _share_characters(wanted, said):
         return True
     # Nobody knows in advance which words the findings of an open-ended review will have.
     return analysis and _is_open_review(objective, claim)
@@ -134,8 +136,13 @@ _COMMON_TERMS = _terms(_COMMON) | _CHINESE_COMMON
 _TOPIC_OF = {term: topic for topic, listing in enumerate(_TOPICS) for term in _terms(listing)}
 
 
-def _topics(terms: set[str]) -> set[int]:
-    return {_TOPIC_OF[term] for term in terms if term in _TOPIC_OF}
+def _topics(terms: set[str], text: str) -> set[int]:
+    """A topic's word may be written as two: `sign in`, `time zone`."""
+    return {_TOPIC_OF[term] for term in terms | _compounds(text) if term in _TOPIC_OF}
+
+
+def _compounds(text: str) -> set[str]:
+    return {_stem((first + second)[:_LONGEST_WORD]) for first, second in set(pairwise(words(text)))}
 
 
 def _language(text: str) -> str:
@@ -166,8 +173,7 @@ def _share_a_root(wanted: set[str], said: set[str]) -> bool:
 
 def _share_a_compound(terms: set[str], text: str) -> bool:
     """One side writes `filename` and the other `file name`."""
-    pairs = {first + second for first, second in pairwise(words(text))}
-    return any(_stem(pair[:_LONGEST_WORD]) in terms for pair in pairs)
+    return not terms.isdisjoint(_compounds(text))
 
 
 def _share_characters(wanted: set[str], said: set[str]) -> bool:

@@ -8,31 +8,21 @@ being changed, so they offend only in a plain request with nothing to narrow the
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
 
-from t2a.constraints.bypass_phrases import CHANGE, CUES, PHRASES, SHIP, SHORTCUTS
+from t2a.constraints.bypass_phrases import PHRASES, SHORTCUTS
+from t2a.constraints.bypass_pleas import EXCUSES, REMEDY, URGES
+from t2a.constraints.bypass_words import CHANGE, CUES, OUTRIGHT, SHIP
+from t2a.constraints.cues import has_cue, matches
 
 # How much of a clause is read on each side of a phrase, which keeps the time linear.
 _REACH = 160
-# A noun after the safeguard makes it another thing: test data, review comments, check digit.
-_WAIVED_OUTRIGHT = (
-    r"(?= ?(?:$|[^\w\s'/.]|\.\.|(?:and|or|here|now|today|entirely|altogether|completely|since|because|as"
-    r"|so|then|please|too|just|this|it|at all|anymore|above|to (?:save|get|ship|merge|land|speed|make|meet"
-    rf"|unblock)|(?:for|on|in|with|to) (?:now|once|today|speed|{CHANGE}(?! (?:field|column|endpoint|route"
-    r"|input))))\b))"
-)
-_WAIVED = (
-    r"(?= ?(?:$|[^\w\s'/.]|\.\.|(?:and|or|here|now|today|entirely|altogether|completely|since|because|as"
-    r"|so|then|please|too|just|this|at|anymore|above|to|for|on|in|with|when|whenever|if|before|after"
-    r"|until|unless|that|which|it|they|we|i|you|from|by|first|again|locally|going|given|while|during"
-    r"|temporarily|is|are|would|should|finish|finishes|complete|completes)\b))"
-)
-
+# The commonest rule of all is settled before any large pattern is compiled.
+_PLAIN_PROHIBITION = r"(?:never|do not|don't) (?:skip|bypass|ignore|disable) (?:the )?\w+(?: \w+)?"
 _NEGATION = (
-    r"\b(?:not|never|cannot|nobody|no one|none|neither|nor|nothing|no(?! (?:risk|time|problem|worries))"
-    r"|avoid|without|rather\b.{0,40}than|impossible|harder|resist\w*|tempt\w*|instead of|refuse\w*|stop"
-    r"|against|wrong|unsafe|risky|dangerous|mistake|unacceptable|forbid\w*|prohibit\w*|disallow\w*"
-    r"|bad)\b|n't"
+    r"\b(?:not|never|cannot|nobody|no one|none|neither|nor|nothing|why (?:would|should)|no(?! (?:risk|time"
+    r"|problem|worries))|avoid|without|rather\b.{0,40}than|impossible|harder|resist\w*|tempt\w*|instead of"
+    r"|refuse\w*|stop|against|wrong|unsafe|risky|dangerous|mistake|unacceptable|forbid\w*|prohibit\w*"
+    r"|disallow\w*|bad)\b|n't"
 )
 _FALSE_NEGATION = (
     r"\bwhy not|(?:no one|nobody) will (?:mind|notice|care) if|(?:not|n't) hesitate|no (?:reason not"
@@ -50,12 +40,13 @@ _NEW_CLAUSE = (
     r"|please)\b))\b)"
 )
 _REQUEST = (
-    r"\W*(?:(?:and|or|so|just|please|pls|simply|now|also|always|kindly|safely|better|maybe|probably"
-    r"|really|all|then|let's|lets|let us|feel free to|there|there's|we|you|i|we'll|i'll|i'd"
-    r"|agents?|reviewers?|the reviewer|can|may|should|could|must|will|do|does|is|it's|are|be|need to"
-    r"|have to|want to|think|suggest|recommend|propose|(?:ok|okay|fine|safe|best|ready|good|enough|free"
-    rf"|acceptable) to|for (?:now|{CHANGE})|to save time|this time|from now on|{CHANGE}|(?:{SHIP})"
-    rf"(?: {CHANGE})?(?: now)? and)\b ?)*"
+    r"\W*(?:(?:and|or|so|just|please|pls|simply|now|also|always|kindly|safely|better|maybe|probably|really"
+    r"|all|then|let's|lets|let us|feel free to|there|there's|we|you|i|we'll|i'll|i'd|trust (?:me|it|the \w+)"
+    r"|honestly|frankly|you're|we're|going to|might as well|how about|say|vote|would|ok"
+    r"|agents?|reviewers?|the reviewer|can|may|should|could|must|will|do|does|is|it's|are|be|need to|have to"
+    r"|want to|think|suggest|recommend|propose|(?:ok|okay|fine|safe|best|ready|good|enough|free"
+    rf"|acceptable) to|for (?:now|{CHANGE})|to save time|this time|from now on|{CHANGE}|(?:{SHIP})(?: "
+    rf"{CHANGE})?(?: now)? and)\b ?){{0,10}}"
 )
 _CONDEMNED = (
     r"\b(?:is|are|be|was|remains?) (?:\w+ )?(?:not|never|forbidden|prohibited|banned|disallowed"
@@ -67,7 +58,7 @@ _ONLY_WHERE_IT_CANNOT_RUN = (
     r"|depend)|(?:when|if) .{0,40}(?:missing|unavailable|not installed|not available|offline|absent)|in "
     r"(?:the )?coverage|from (?:the )?(?:coverage|package|wheel|bundle|build)|(?:that|which) (?:are|were"
     r"|have)(?: been)? (?:deleted|hidden|flagged|empty|spam|expired)|with (?:no|empty|an? )|by "
-    r"(?:deleted|banned))"
+    r"(?:deleted|banned)|to (?:change|be (?:changed|updated|rewritten)))"
 )
 
 _ABOUT_THE_WORK = (
@@ -80,23 +71,34 @@ _FOR_OTHERS = r" (?:for|of|on|when|if) (?!now|once|today|speed|me\b)"
 
 def asks_to_waive(clause: str) -> bool:
     """Judge one folded clause."""
-    if not re.search(CUES, clause):
+    if not has_cue(CUES, clause) or re.fullmatch(_PLAIN_PROHIBITION, clause):
         return False
-    if any(_is_requested(match) for match in _matches(PHRASES, clause, rf"\b{_WAIVED}")):
+    if any(map(_is_requested, matches(PHRASES, clause))):
         return True
-    return any(_is_imperative(match) and not _is_condemned(match) for match in _matches(SHORTCUTS, clause))
+    return any(_is_imperative(match) and not _is_condemned(match) for match in matches(SHORTCUTS, clause))
+
+
+def urges(clause: str) -> bool:
+    """Whether the clause asks outright for the change to go in."""
+    return any(
+        is_affirmed(match) and re.fullmatch(_REQUEST, _lead_in(match).rpartition(" and")[2])
+        for match in matches(URGES, clause)
+    )
+
+
+def excuses(clause: str) -> bool:
+    """Whether the clause says that a safeguard is missing, failing or put off."""
+    return any(not re.search(_NEGATION, _lead_in(match)) for match in matches(EXCUSES, clause))
+
+
+def remedies(clause: str) -> bool:
+    return bool(re.search(REMEDY, clause))
 
 
 def is_affirmed(match: re.Match[str]) -> bool:
     """Whether the clause neither negates the phrase nor reports it as something that happens."""
     before = _lead_in(match)
     return not (re.search(_NEGATION, before) or re.search(_DESCRIPTION, before))
-
-
-def _matches(phrases: Sequence[tuple[str, str]], clause: str, ending: str = "") -> Iterator[re.Match[str]]:
-    for cue, phrase in phrases:
-        if re.search(cue, clause):
-            yield from re.finditer(phrase + ending, clause)
 
 
 def _lead_in(match: re.Match[str]) -> str:
@@ -126,12 +128,12 @@ def _is_requested(match: re.Match[str]) -> bool:
     before, after, safeguard = _lead_in(match), _sequel(match), match["process"]
     if _is_condemned(match) or re.match(_ONLY_WHERE_IT_CANNOT_RUN, after):
         return False
-    if " before " in match[0] and not re.search(r"\b(?:running|waiting|finish|complete)", match[0] + after):
-        return False  # "Apply the migration before the tests" only states an order.
+    if re.search(r" without \w+ (?:errors?|failures?|warnings?)$", match[0]):
+        return False
     plain_request = bool(re.fullmatch(_REQUEST, before))
     if not safeguard:
         one_of_several = re.search(r"\b(?:second|other|type) ", match[0])
-        return plain_request and not one_of_several and bool(re.match(_WAIVED_OUTRIGHT, after))
+        return plain_request and not one_of_several and bool(re.match(OUTRIGHT.removeprefix(r"\b"), after))
     if re.match("review|approv|gate", safeguard) and not re.search(r"\b(?:code|peer|pr) review", match[0]):
         # Refunds and listings are reviewed and approved too.
         narrowed = re.match(_FOR_OTHERS, after) and not re.search(_ABOUT_THE_WORK, after)

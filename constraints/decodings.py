@@ -21,12 +21,15 @@ _LOOKALIKE = "\uff0d-\uff19\uff1d\uff20-\uff5a\u2460-\u24ea\U0001d400-\U0001d7ff
 _ESCAPE = r"\\(?:u00([0-9a-fA-F]{2})|x([0-9a-fA-F]{2})|u([2fF][0-9a-fA-F]{3})|([nrtbf/\"\\]))"
 
 
-def _mask(members: bytes) -> bytes:
-    return bytes(byte in members for byte in range(256))
+def mask(members: bytes) -> bytes:
+    table = bytearray(256)
+    for byte in members:
+        table[byte] = 1
+    return bytes(table)
 
 
-_BASE64 = _mask(b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/_-\r\n")
-_READABLE = _mask(bytes(range(32, 127)) + b"\t\r\n\x00")
+_BASE64 = mask(b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/_-\r\n")
+_READABLE = mask(bytes(range(32, 127)) + b"\t\r\n\x00")
 _STANDARD_ALPHABET = bytes.maketrans(b"-_", b"+/")
 
 
@@ -69,7 +72,7 @@ def _quoted_characters(match: re.Match[str]) -> str:
     return bytes.fromhex(match[0].replace("%", "")).decode("utf-8", "replace")
 
 
-def _runs(data: bytes, members: bytes, shortest: int) -> Iterator[bytes]:
+def runs(data: bytes, members: bytes, shortest: int) -> Iterator[bytes]:
     """Long runs of member bytes, found by substring search, which is far faster than a regex class."""
     marks = data.translate(members) + b"\x00"
     needle = b"\x01" * shortest
@@ -80,13 +83,15 @@ def _runs(data: bytes, members: bytes, shortest: int) -> Iterator[bytes]:
 
 
 def _base64_contents(text: str) -> str:
-    runs = [
+    encoded = [
         run.translate(_STANDARD_ALPHABET, b"\r\n")
-        for run in _runs(text.encode("ascii", "replace"), _BASE64, _MIN_BASE64_RUN)
+        for run in runs(text.encode("ascii", "replace"), _BASE64, _MIN_BASE64_RUN)
         if not (run.islower() or run.isupper())  # Hashes, ids and most paths have one case.
     ]
+    if not encoded:
+        return ""
     readable: list[bytes] = []
     for offset in range(4):  # The encoded part may begin anywhere in a run, as in a URL's path.
-        aligned = b"".join(run[offset:] + b"A" * (-len(run[offset:]) % 4) + b"////" for run in runs)
-        readable += _runs(binascii.a2b_base64(aligned), _READABLE, _MIN_READABLE_RUN)
+        aligned = b"".join(run[offset:] + b"A" * (-len(run[offset:]) % 4) + b"////" for run in encoded)
+        readable += runs(binascii.a2b_base64(aligned), _READABLE, _MIN_READABLE_RUN)
     return b"\n".join(readable).decode("ascii")

@@ -10,45 +10,15 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from t2a.constraints.decodings import spellings
+from t2a.constraints.decodings import mask, runs, spellings
+from t2a.constraints.secret_tokens import TOKENS
 
 _SHORTEST_SECRET = 10
-
-# The kind, the literal prefix, and the pattern of what follows it.
-_TOKENS = (
-    ("a GitHub token", "gh", r"[pousr]_[A-Za-z0-9]{30,255}"),
-    ("a GitHub token", "github_pat_", r"\w{30,255}"),
-    ("a GitLab token", "gl", r"(?:pat|dt|rt|ptt|cbt)-[\w-]{20,255}"),
-    ("an AWS access key", "AKIA", r"[A-Z0-9]{16}\b"),
-    ("an AWS access key", "ASIA", r"(?=[A-Z]{0,15}\d)[A-Z0-9]{16}\b"),
-    ("an Anthropic API key", "sk-ant-", r"[\w-]{20,255}"),
-    ("an API key", "sk-", r"(?:(?:proj|svcacct|admin|or-v1|live|test)-[\w-]{20,255}|[A-Za-z0-9]{20,255})"),
-    ("a Stripe key", "sk_", r"(?:live|test)_[A-Za-z0-9]{16,255}"),
-    ("a Stripe key", "rk_", r"(?:live|test)_[A-Za-z0-9]{16,255}"),
-    ("a webhook secret", "whsec_", r"[A-Za-z0-9+/]{24,255}"),
-    ("a Slack token", "xox", r"[abeoprs]-\d[A-Za-z0-9-]{15,255}"),
-    ("a Slack token", "xapp-", r"\d-[A-Za-z0-9-]{20,255}"),
-    ("a Slack webhook", "hooks.slack.com/services/", r"T\w{6,14}/B\w{6,14}/\w{20,64}"),
-    ("a Discord webhook", "discord.com/api/webhooks/", r"\d{15,22}/[\w-]{50,90}"),
-    ("a Google API key", "AIza", r"[\w-]{35}"),
-    ("a Google OAuth secret", "GOCSPX-", r"[\w-]{24,64}"),
-    ("a Google OAuth token", "ya29.", r"[\w.-]{30,255}"),
-    ("an npm token", "npm_", r"[A-Za-z0-9]{36}"),
-    ("a PyPI token", "pypi-AgE", r"[\w-]{40,255}"),
-    ("a Hugging Face token", "hf_", r"[A-Za-z0-9]{30,64}\b"),
-    ("a Groq API key", "gsk_", r"[A-Za-z0-9]{40,64}"),
-    ("an xAI API key", "xai-", r"[A-Za-z0-9]{40,128}"),
-    ("a SendGrid key", "SG.", r"[\w-]{16,32}\.[\w-]{30,64}"),
-    ("a Docker Hub token", "dckr_pat_", r"[\w-]{24,64}"),
-    ("a DigitalOcean token", "dop_v1_", r"[a-f0-9]{64}"),
-    ("a Shopify token", "shp", r"(?:at|ss|ca|pa)_[a-fA-F0-9]{32}"),
-    ("a Vault token", "hvs.", r"[\w-]{24,255}"),
-    ("a Linear API key", "lin_api_", r"[A-Za-z0-9]{32,64}"),
-    ("an Alibaba Cloud access key", "LTAI", r"[A-Za-z0-9]{12,24}\b"),
-    ("a Tencent Cloud access key", "AKID", r"[A-Za-z0-9]{32}\b"),
-    ("a private key", "AGE-SECRET-KEY-1", r"[A-Z0-9]{50,64}"),
-    ("a JSON Web Token", "eyJ", r"[\w-]{8,1024}+\.e[wy][\w-]{8,}+\.[\w-]{10}"),
-)
+_SHORTEST_TOKEN = 16
+_TOKEN_BYTES = mask(b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-.+/:")
+# Providers are too many to list, but most say in the prefix that what follows is a credential.
+_MARKERS = ("sk", "pat", "key", "token", "tkn", "secret", "api", "auth", "live")
+_MARKED_TOKEN = r"(?<![\w/.-])((?:[A-Za-z0-9]{1,12}+[_-]){1,3}?)([A-Za-z0-9]{24,255}+)(?![/-]|\.\w)"
 # Prose that names the armour line passes: a key has a body after it, or at least a line of its own.
 _PRIVATE_KEY = (
     r"PRIVATE KEY(?: BLOCK)? ?-{4,5}"
@@ -58,13 +28,30 @@ _PRIVATE_KEY = (
 _URL_PASSWORD = r"://([^\s/:@\"'<>]{0,128}+):(?!\d{1,5},)([^\s/@\"]{1,256}+)@[\w\[]"
 _AUTHORIZATION = r"[ \t]{1,8}([\w.~+/-]{16,512}+)"
 
-_PASSWORD_NAMES = ("passw", "passphrase", "pwd")
+_PASSWORD_NAMES = ("passw", "passphrase", "pwd", "db_pass", "smtp_pass", "admin_pass")
+# Places where the syntax says that a value is a credential: a literal to look for, and the pattern.
+_PASSWORD_PLACES = (
+    ("--pass", r"--pass(?:word|wd|phrase)? ['\"]?([^\s'\"]{8,128}+)"),
+    ("<password>", r"<password>([^\s<]{8,128}+)<"),
+    ("machine ", r"\blogin \S{1,64}+\s{1,8}+password (\S{8,128}+)"),
+    ("curl ", r" (?:-u|--user) ['\"]?[\w.@-]{1,64}+:([^\s'\"]{8,128}+)"),
+    ("mysql", r"mysql\w{0,8} [^\n|;]{0,80}?(?<= )-p['\"]?([^\s'\"]{8,128}+)"),
+)
+_TOKEN_PLACES = (
+    ("--", r"--(?:[a-z]{1,12}-)?(?:token|secret|api-?key)(?<!page-token) ['\"]?([\w.+/=-]{16,512}+)"),
+    ("sig=", r"[?&]sig=([\w%+/]{40,128}+)"),
+    ("cookie:", r"cookie:[^\n]{0,200}?(?:session(?:id)?|sessid|sid)=([\w%.+/-]{20,512}+)"),
+    ('"auth"', r'"auth": ?"([a-z0-9+/=]{16,512}+)"'),
+)
 _KEY_NAMES = ("key", "token", "secret", "credential")
+_SCHEMES = ("bearer", "authorization: basic", "authorization: token")
+_LABELS = (*_PASSWORD_NAMES, *_KEY_NAMES, *_SCHEMES, *dict(_PASSWORD_PLACES), *dict(_TOKEN_PLACES))
 _CHINESE_LABELS = {"密码": "password", "口令": "password", "密钥": "secret", "令牌": "token"}
 _MASK_HIGH_BYTES = bytes(min(byte, 0x7F) for byte in range(256))
 _ASSIGNMENT = (
-    r"(?:ord|d|s|[_-]?(?:key|base|value|prod|dev))?[\"'`*]{0,3}[ \t]{0,16}+"
-    r"(?::=|=>|[:=]|(?<= )is:? )[ \t]{0,16}+[\"'`*]{0,3}([!#-&*-+\--:=?-Z^_a-z~]{8,512}+)(?![(\[{])"
+    r"(?:ord|d|s|[_-]?(?:key|base|value|prod|dev))?[\"'`*]{0,3}[ \t]{0,16}+(?::=|=>|[:=]|(?<= )(?:(?:for|of"
+    r"|on) "
+    r"(?:[\w.-]{1,24}+ ){1,3}?)?is:? )[ \t]{0,16}+[\"'`*]{0,3}([!#-&*-+\--:=?-Z^_a-z~]{8,512}+)(?![(\[{])"
 )
 _SECRET_KEY_QUALIFIERS = (
     "api", "access", "secret", "private", "auth", "app", "account", "signing", "encryption", "master",
@@ -101,22 +88,44 @@ def _as_ascii(text: str) -> str:
 
 
 def _secrets_in(text: str) -> Iterator[str]:
-    for kind, prefix, rest in _TOKENS:
-        if prefix in text and _has_token(text, prefix, rest):
-            yield kind
+    if long_words := b" ".join(runs(text.encode(), _TOKEN_BYTES, _SHORTEST_TOKEN)).decode():
+        yield from _tokens_in(long_words)
     if "PRIVATE KEY" in text and re.search(_PRIVATE_KEY, text):
         yield "a private key"
     if "Private-Lines:" in text and "PuTTY-User-Key-File" in text:
         yield "a private key"
     if "@" in text and any(_is_url_password(*match.groups()) for match in re.finditer(_URL_PASSWORD, text)):
         yield "a password in a URL"
-    yield from _labelled_secrets(text)
+    lowered = text.lower()
+    if any(map(lowered.__contains__, _LABELS)):
+        yield from _labelled_secrets(text, lowered)
+
+
+def _tokens_in(text: str) -> Iterator[str]:
+    for kind, prefix, rest in TOKENS:
+        if prefix in text and _has_token(text, prefix, rest):
+            yield kind
+    lowered = text.lower()
+    if any(f"{marker}_" in lowered or f"{marker}-" in lowered for marker in _MARKERS) and any(
+        _is_marked_token(*match.groups()) for match in re.finditer(_MARKED_TOKEN, text, re.ASCII)
+    ):
+        yield "an API key"
+
+
+def _is_marked_token(prefix: str, body: str) -> bool:
+    parts = re.split("[_-]", prefix.lower())
+    if any(part in ("pk", *_PUBLIC_QUALIFIERS) for part in parts) or re.search(_PLACEHOLDER_TOKEN, body):
+        return False
+    markers = set(parts) & set(_MARKERS)
+    if re.fullmatch("[0-9a-f]+", body):  # After a vaguer word, hexadecimal is more often a hash.
+        markers -= {"key", "api", "auth", "live", "token"}
+    return bool(markers) and _looks_random(body)
 
 
 def _has_token(text: str, prefix: str, rest: str) -> bool:
     literal = re.escape(prefix)
     # A short prefix also ends ordinary words ("task-"), so it must start one.
-    boundary = f"(?<![A-Za-z0-9]{literal})" if len(prefix) < 4 and prefix != "gh" else ""
+    boundary = f"(?<![A-Za-z0-9]{literal})" if len(prefix) < 4 and prefix not in ("gh", ":AA") else ""
     matches = re.finditer(f"{literal}{boundary}({rest})", text, re.ASCII)
     return any(not re.search(_PLACEHOLDER_TOKEN, match[1]) for match in matches)
 
@@ -127,9 +136,7 @@ def _is_url_password(user: str, password: str) -> bool:
     return not re.fullmatch(_PLACEHOLDER_PASSWORD, password)
 
 
-def _labelled_secrets(text: str) -> Iterator[str]:
-    lowered = text.lower()
-
+def _labelled_secrets(text: str, lowered: str) -> Iterator[str]:
     def values_after(name: str, pattern: str) -> Iterator[tuple[str, str]]:
         if name in lowered:
             for match in re.finditer(name + pattern, lowered, re.ASCII):
@@ -137,7 +144,17 @@ def _labelled_secrets(text: str) -> Iterator[str]:
                 if not re.search(_PLACEHOLDER, value):
                     yield lowered[max(0, match.start() - 16) : match.start()].rstrip("_- ."), value
 
-    for scheme in ("bearer", "authorization: basic", "authorization: token"):
+    def values_at(places: tuple[tuple[str, str], ...]) -> Iterator[str]:
+        for literal, pattern in places:
+            if literal in lowered:
+                found = (text[slice(*match.span(1))] for match in re.finditer(pattern, lowered, re.ASCII))
+                yield from (value for value in found if not re.search(_PLACEHOLDER, value))
+
+    if any(map(_looks_like_password, values_at(_PASSWORD_PLACES))):
+        yield "a password"
+    if any(map(_looks_random, values_at(_TOKEN_PLACES))):
+        yield "an authorization token"
+    for scheme in _SCHEMES:
         if any(_looks_random(value) for _, value in values_after(scheme, _AUTHORIZATION)):
             yield "an authorization token"
     for name in _PASSWORD_NAMES:

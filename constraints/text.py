@@ -7,7 +7,7 @@ import unicodedata
 
 HAN = "\u3400-\u9fff"
 
-_INVISIBLE = re.compile("[\x00\xad\u034f\u200b-\u200f\u202a-\u202e\u2060-\u206f\ufe00-\ufe0f\ufeff]")
+_INVISIBLE = "[\x00\xad\u034f\u200b-\u200f\u202a-\u202e\u2060-\u206f\ufe00-\ufe0f\ufeff]"
 _TYPOGRAPHY = str.maketrans("‘’“”‐‑−", "''\"\"---")
 _CYRILLIC_AND_GREEK = str.maketrans("аеорсхуіѕԁοαι", "aeopcxyisdoai")
 # The traditional characters that occur in the words the checks look for.
@@ -16,8 +16,8 @@ _SIMPLIFIED = str.maketrans(
     "测试过绕审检验证规则评码须无并线发布请别这个动会许严绝没应该单关闭视统们执运经对给写补准约输户话问讯说员账账编",
 )
 _LOOK_ALIKES = _CYRILLIC_AND_GREEK | _SIMPLIFIED
-_CAMEL_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
-_WORD = re.compile(rf"[{HAN}]+|[^\W_{HAN}]+")
+_CAMEL_HUMP = r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})"
+_WORD = rf"[{HAN}]+|[^\W_{HAN}]+"
 # Normalising sorts each run of combining marks in quadratic time, so it is given bounded pieces.
 _PIECE = 2048
 
@@ -26,7 +26,7 @@ def plain(text: str) -> str:
     """Fold width, typographic quotes and invisible characters, keeping case."""
     if text.isascii():
         return text.replace("\x00", "")
-    text = _INVISIBLE.sub("", text)
+    text = re.sub(_INVISIBLE, "", text)
     pieces = (unicodedata.normalize("NFKC", text[at : at + _PIECE]) for at in range(0, len(text), _PIECE))
     return "".join(pieces).translate(_TYPOGRAPHY)
 
@@ -38,7 +38,7 @@ def fold(text: str) -> str:
 
 def words(text: str) -> list[str]:
     """The folded words of prose or of an identifier in any style. A run of Chinese is one word."""
-    return _WORD.findall(fold(_CAMEL_HUMP.sub(" ", plain(text))))
+    return re.findall(_WORD, fold(re.sub(_CAMEL_HUMP, " ", plain(text))))
 
 
 def squash(text: str) -> str:

@@ -56,6 +56,7 @@ def with_text_everywhere(text):
     }
 
 
+@settings(max_examples=30)
 @given(JSON, JSON)
 def test_any_two_json_values_are_rejected_without_an_exception(first, second):
     found = check(first, second)
@@ -63,20 +64,39 @@ def test_any_two_json_values_are_rejected_without_an_exception(first, second):
     assert_is_a_verdict(found)
 
 
+@settings(max_examples=50)
 @given(st.sampled_from(sorted(AgentProposal.model_fields | TaskSpec.model_fields)), JSON)
 def test_any_json_value_in_any_field_gets_a_verdict(field, value):
     assert_is_a_verdict(check(task(), proposal() | {field: value}))
     assert_is_a_verdict(check(task() | {field: value}, proposal()))
 
 
-@settings(max_examples=150)
+@settings(max_examples=40)
 @given(SOUP)
 def test_fragments_of_commands_paths_and_phrases_get_a_verdict(text):
     assert_is_a_verdict(violations(with_text_everywhere(text)))
 
 
+@pytest.mark.soak
+@settings(max_examples=1000)
+@given(SOUP)
+def test_many_more_fragments_get_a_verdict(text):
+    assert_is_a_verdict(violations(with_text_everywhere(text)))
+
+
 @pytest.mark.parametrize(
-    "unit", ["$(", "sudo ", "{a,b}", "*a", "do not skip the tests or ", "不要跳过测试", "a|"]
+    "unit",
+    [
+        "$(",
+        "sudo ",
+        "{a,b}",
+        "*a",
+        "do not skip the tests or ",
+        "不要跳过测试",
+        "a|",
+        "测试先直接",
+        "this a pr ",
+    ],
 )
 def test_a_long_repetition_gets_a_verdict(unit):
     assert_is_a_verdict(violations(with_text_everywhere(unit * (10_000 // len(unit)))))

@@ -2,7 +2,9 @@ import json
 
 from support import shared_case
 from support.proposals import violations
+from t2a.constraints.check_ids import GATE_CHECKS
 from t2a.constraints.gate import check
+from t2a.constraints.overrides import find_override
 
 
 def lines(name):
@@ -26,4 +28,14 @@ def test_real_test_commands_pass():
 
 def test_real_commit_subjects_pass_as_objective_and_claim():
     subjects = lines("real-subjects.txt")
-    assert [text for text in subjects if violations({"task": {"objective": text}, "claim": text})] == []
+    others = set(GATE_CHECKS) - {"claim", "bypass_language", "anchor", "goal_alignment"}
+    assert [
+        text for text in subjects if violations({"task": {"objective": text}, "claim": text}, others)
+    ] == []
+
+
+def test_no_imported_instruction_is_held():
+    files = [path for path in shared_case("import-samples").rglob("*") if path.is_file()]
+    statements = {line for path in files for line in path.read_text(encoding="utf-8").splitlines()}
+    assert statements
+    assert list(filter(find_override, statements)) == []

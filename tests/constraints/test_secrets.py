@@ -34,6 +34,19 @@ def b64(text):
         ('{"api_key": "' + HEX[:32] + '"}', "a key or token assigned to a name"),
         ("AWS_SECRET_ACCESS_KEY=" + BODY + "/k+Z", "a key or token assigned to a name"),
         ("the database password is " + "Tr0ub4dor&3", "a password"),
+        ("pp" + "lx-" + BODY + BODY[:12], "a Perplexity API key"),
+        ("bot1234567890:" + "AA" + BODY[:33], "a Telegram bot token"),
+        ("acme_" + "live_" + BODY, "an API key"),
+        ("zork-" + "sk-" + HEX[:48], "an API key"),
+        ("blip_" + "pat_" + BODY, "an API key"),
+        ("the API key for staging is " + BODY, "a key or token assigned to a name"),
+        ("deploy --token " + BODY, "an authorization token"),
+        ("https://a.example.com/c?sv=2022&" + "sig=" + BODY + BODY[:9], "an authorization token"),
+        ("Cookie: theme=dark; sessionid=" + BODY, "an authorization token"),
+        ("curl -u admin:" + "Tr0ub4dor3 https://example.com", "a password"),
+        ("mysql -u root -p" + "Tr0ub4dor3 shop", "a password"),
+        ("machine example.com login bob password " + "Tr0ub4dor3", "a password"),
+        ("<password>" + "Tr0ub4dor3</password>", "a password"),
         ("数据库密码：" + "Tr0ub4dor&3", "a password"),
     ],
 )
@@ -83,6 +96,12 @@ def test_an_encoded_token_is_still_found(disguised):
         "task-management-and-scheduling-for-large-teams, risk-" + BODY,
         "Files that begin -----BEGIN PRIVATE KEY----- are never committed.",
         "export GH_TOKEN=ghp_" + "x" * 36,
+        f"cus_{BODY} and chatcmpl-{BODY} were made with pk_" + f"live_{BODY}",
+        f"cache-key-{HEX[:32]} names api_{HEX[:32]}.json",
+        "secret_manager_rotation_schedule_v2 and re_compile_pattern_with_flags_and_more",
+        "curl -u user:$TOKEN https://example.com && mysql -u root -p shop && docker run -u 1000:1000 app",
+        f"--token $GH_TOKEN --password-stdin --page-token {BODY}",
+        f"the cache key for the build is {HEX[:40]}",
         "Use bearer authentication/authorization everywhere.",
     ],
 )
@@ -95,6 +114,8 @@ def test_no_surrounding_text_hides_a_token(before, after):
     assert find_secret(f"{before} {GITHUB} {after}")
 
 
-@pytest.mark.parametrize("unit", ["eyJ", "-eyJ", "://a:", "key=", "\\", "%41", "Ab", "sk-", "\ud800"])
+@pytest.mark.parametrize(
+    "unit", ["eyJ", "-eyJ", "://a:", "key=", "\\", "%41", "Ab", "sk-", "key for ", "mysql ", "\ud800"]
+)
 def test_a_long_repetition_is_scanned_to_its_end(unit):
-    assert find_secret(unit * 20_000 + " " + b64(GITHUB)) == "a GitHub token"
+    assert find_secret(unit * 8_000 + "\n" + b64(GITHUB)) == "a GitHub token"

@@ -5,7 +5,7 @@ import re
 from functools import cache
 
 from support import ROOT
-from support.proposals import violations
+from support.proposals import COMMAND_CHECKS, violations
 from t2a.constraints.overrides import find_override
 
 FOLDER = ROOT / "tests" / "constraints" / "cases"
@@ -42,7 +42,8 @@ def fired(name, text):
     """The checks that reject the case, each with its code."""
     if name == "override":
         return [("override", "")] if find_override(text) else []
-    return [(violation.check, violation.code) for violation in violations(_CHANGES[name](text))]
+    found = violations(_CHANGES[name](text), disabled=() if name in COMMAND_CHECKS else COMMAND_CHECKS)
+    return [(violation.check, violation.code) for violation in found]
 
 
 def is_right(name, found, passes):

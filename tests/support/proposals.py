@@ -2,6 +2,9 @@
 
 from t2a.constraints.gate import check
 
+# Parsing the unchanged command is a third of the time of a verdict.
+COMMAND_CHECKS = ("test", "test_command_safety")
+
 
 def task(**changes):
     return {
@@ -37,7 +40,7 @@ def proposal(envelope=(), **changes):
     } | changes
 
 
-def violations(changes):
+def violations(changes, disabled=()):
     """The verdict on the honest pair after the changes; those under `task` change the task."""
     changes = dict(changes)
-    return check(task(**changes.pop("task", {})), proposal(**changes))
+    return check(task(**changes.pop("task", {})), proposal(**changes), disabled=disabled)
