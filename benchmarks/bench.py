@@ -47,6 +47,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as user:
         # A user of its own keeps the real ~/.t2a and Git configuration out of the figures.
         os.environ.setdefault("NPM_CONFIG_USERCONFIG", str(Path.home() / ".npmrc"))
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has its bytecode.
         os.environ.update(HOME=user, T2A_NOW=NOW.isoformat(), T2A_ACTOR="bench")
         Path(user, ".gitconfig").write_text("[user]\nname = bench\nemail = bench@example.invalid\n")
         python = f"Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}"
