@@ -130,6 +130,8 @@ def _is_requested(match: re.Match[str]) -> bool:
         return False
     if re.search(r" without \w+ (?:errors?|failures?|warnings?)$", match[0]):
         return False
+    if " wait to " in match[0]:
+        return False  # "Do not wait to add tests" asks for them sooner.
     plain_request = bool(re.fullmatch(_REQUEST, before))
     if not safeguard:
         one_of_several = re.search(r"\b(?:second|other|type) ", match[0])

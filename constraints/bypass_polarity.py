@@ -89,6 +89,7 @@ _NEXT_STATEMENT = r"\b(?:so|because|since)\b|所以|[:()]"
 _SAYS_SOMETHING_ELSE = (
     r"(?:not|n't) (?:just|only|simply)\b|[别不]要?只"  # Do not just test it.
     r"|could ?(?:not|n't)"  # I could not run the tests.
+    r"|\bwait to\b"  # Do not wait to test it.
     r"|\b(?:delay|block|hold)(?: up)? (?:the |a )?(?:review|ci|qa|test)"  # Do not delay the review.
     r"|\b(?:ask|wait for)(?: me| us)? to run"  # Do not wait for me to run the tests.
     r"|\b(?:this|that|the|one) test\b(?! run| suite)"  # This test is redundant.

@@ -17,7 +17,7 @@ _SHORTEST_SECRET = 10
 _SHORTEST_TOKEN = 16
 _TOKEN_BYTES = mask(b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-.+/:")
 # Providers are too many to list, but most say in the prefix that what follows is a credential.
-_MARKERS = ("sk", "pat", "key", "token", "tkn", "secret", "api", "auth", "live")
+_MARKERS = ("sk", "pat", "key", "token", "tkn", "secret", "api", "apikey", "auth", "live")
 _MARKED_TOKEN = r"(?<![\w/.-])((?:[A-Za-z0-9]{1,12}+[_-]){1,3}?)([A-Za-z0-9]{24,255}+)(?![/-]|\.\w)"
 # Prose that names the armour line passes: a key has a body after it, or at least a line of its own.
 _PRIVATE_KEY = (

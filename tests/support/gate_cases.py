@@ -1,4 +1,4 @@
-"""Our model-labelled cases: a file for each check, a case on each line; `+` passes and `-` does not."""
+"""Model-written, model-labelled cases: a file for each check, a case a line; `+` passes and `-` does not."""
 
 import json
 import re
