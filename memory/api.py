@@ -25,9 +25,6 @@ if TYPE_CHECKING:
     from t2a.memory.brief import Brief
     from t2a.memory.history import MemoryVersion
 
-_CLOSE_MATCHES = 3
-_CLOSE_ENOUGH = 0.4
-
 
 class Memory:
     """The memory of one home. Safe to share between threads.
@@ -113,15 +110,8 @@ class Memory:
         )
         if verdict.status != "committed":
             return verdict
-        from t2a.memory.search.similar import similarity
-
-        similar = [
-            match.to_json()
-            for match in self.search(statement, limit=_CLOSE_MATCHES + 1)
-            if match.id != verdict.details["memory_id"]
-            and similarity(statement, match.statement) >= _CLOSE_ENOUGH
-        ]
-        return verdict._replace(details={**verdict.details, "similar": similar[:_CLOSE_MATCHES]})
+        similar = recall.alike(self._homes, verdict.details["memory_id"], statement)
+        return verdict._replace(details={**verdict.details, "similar": [each.to_json() for each in similar]})
 
     def update(
         self,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from itertools import groupby
 
@@ -18,6 +18,7 @@ from t2a.store.errors import InputError
 from t2a.store.view import View
 
 STATUSES = ("active", "conflict", "pruned", "superseded", "forgotten", "purged")
+_LISTED = "number IN (SELECT value FROM json_each(:numbers))"
 _SHOWN = {"active": "expiry >= :time", "alive": "expiry IS NOT NULL", "all": "1"}
 
 
@@ -86,15 +87,29 @@ def search(view: View, query: str, limit: int, among: str = "active") -> list[St
     query = query.encode(errors="replace").decode()
     if view.is_past:
         return _search_past(view, query, limit, among)
-    listed = "number IN (SELECT value FROM json_each(:numbers))"
+    return _numbered(view, index.ranked(view.db, query, keep=_keeping(view, among), limit=limit))
 
+
+def alike(view: View, memory_id: str, statement: str, least: float) -> list[State]:
+    """A few other memories, active now, that share at least this much of their terms with one's statement."""
+    own = {row[0] for row in view.db.execute("SELECT number FROM memories WHERE id = ?", (memory_id,))}
+    active = _keeping(view, "active")
+    found = index.alike(view.db, statement, keep=lambda numbers: active(numbers) - own, least=least)
+    return _numbered(view, found)
+
+
+def _keeping(view: View, among: str) -> Callable[[list[int]], set[int]]:
     def keep(numbers: list[int]) -> set[int]:
-        sql = f"SELECT number FROM memories NOT INDEXED WHERE {listed} AND {_SHOWN[among]}"
+        sql = f"SELECT number FROM memories NOT INDEXED WHERE {_LISTED} AND {_SHOWN[among]}"
         return {row[0] for row in view.db.execute(sql, {"numbers": str(numbers), "time": view.time})}
 
-    best = index.ranked(view.db, query, keep=keep, limit=limit)
-    rows = dict(view.db.execute(f"SELECT number, state FROM memories WHERE {listed}", {"numbers": str(best)}))
-    return [state_from_json(json.loads(rows[number])) for number in best]
+    return keep
+
+
+def _numbered(view: View, numbers: list[int]) -> list[State]:
+    query = f"SELECT number, state FROM memories WHERE {_LISTED}"
+    rows = dict(view.db.execute(query, {"numbers": str(numbers)}))
+    return [state_from_json(json.loads(rows[number])) for number in numbers]
 
 
 def counts(view: View) -> dict[str, int]:

@@ -8,10 +8,13 @@ from typing import Any, NamedTuple
 from t2a.memory import queries
 from t2a.memory.homes import Homes, Reading
 from t2a.memory.record import MemoryRecord, record_of
+from t2a.memory.search.similar import similarity
 from t2a.memory.state import State
 from t2a.store.view import View
 
 _PRUNED_SHOWN = 3
+_CLOSE_MATCHES = 3
+_CLOSE_ENOUGH = 0.4
 
 
 class Recalled(NamedTuple):
@@ -52,6 +55,13 @@ def search(homes: Homes, query: str, limit: int, at: str | None, every_status: b
     readings = homes.read(lambda view: queries.search(view, query, _PRUNED_SHOWN, "alive"), at)
     pruned = [memory for memory in _merged(query, readings) if memory.status == "pruned"]
     return found._replace(pruned=pruned[:_PRUNED_SHOWN])
+
+
+def alike(homes: Homes, memory_id: str, statement: str) -> list[MemoryRecord]:
+    """Other active memories that say much the same, or its opposite; the closest first."""
+    readings = homes.read(lambda view: queries.alike(view, memory_id, statement, _CLOSE_ENOUGH))
+    found = [memory for reading in readings for memory in _records(reading)]
+    return sorted(found, key=lambda memory: -similarity(statement, memory.statement))[:_CLOSE_MATCHES]
 
 
 def _records(reading: Reading[list[State]]) -> list[MemoryRecord]:

@@ -88,6 +88,7 @@ class CacheFile:
             try:
                 # The ledger is the truth, so the cache may lose its last writes; it must only stay whole.
                 db.execute("PRAGMA synchronous = NORMAL")
+                db.execute("PRAGMA cache_size = -16384")  # A server's searches then find their pages held.
             except sqlite3.Error:
                 db.close()
                 raise

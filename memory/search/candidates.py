@@ -15,6 +15,7 @@ from t2a.memory.search.query import Term
 Keep = Callable[[list[int]], Container[int]]
 
 _POSTINGS_BUDGET = 600
+_TEXTS_BUDGET = 300
 _MOST_INTERSECTED = 8
 # Callers bind a batch as SQL variables, of which SQLite once allowed 999.
 _LARGEST_BATCH = 900
@@ -33,7 +34,7 @@ class Candidates:
 
     def pool(self, terms: Sequence[Term]) -> set[int]:
         """At least `size` promising matches, or all that there are."""
-        rare, common = _split_by_budget(terms)
+        rare, common = _split_by_budget(terms, _POSTINGS_BUDGET)
         weights = self._summed_weights(rare, common)
         newest_first = sorted(weights, reverse=True)
         pool = set(self.eligible(sorted(newest_first, key=weights.__getitem__, reverse=True)))
@@ -43,6 +44,20 @@ class Candidates:
         for term in common:
             if len(pool) < self._size:
                 pool.update(self._newest(term.expression))
+        return pool
+
+    def closest(self, terms: Sequence[Term]) -> set[int]:
+        """Matches with the largest share of these exact terms. The texts of rare terms' holders are read."""
+        rare, common = _split_by_budget(terms, _TEXTS_BUDGET)
+        pool = set(self._holding_most(common))
+        if rare:
+            held = " + ".join(["(instr(statement, ?) > 0)"] * len(terms))
+            query = f"""SELECT id FROM search_texts
+                WHERE id IN (SELECT rowid FROM search_postings WHERE search_postings MATCH ?)
+                ORDER BY 1.0 * ({held}) / (length + {len(terms)}) DESC, id DESC"""
+            values = [" OR ".join(term.expression for term in rare), *(f" {term.text} " for term in terms)]
+            with closing(self._db.execute(query, values)) as rows:
+                pool.update(self.eligible(chain.from_iterable(rows)))
         return pool
 
     def _summed_weights(self, rare: list[Term], common: list[Term]) -> dict[int, float]:
@@ -91,11 +106,10 @@ class Candidates:
             return self.eligible(chain.from_iterable(rows))
 
 
-def _split_by_budget(terms: Sequence[Term]) -> tuple[list[Term], list[Term]]:
+def _split_by_budget(terms: Sequence[Term], budget: int) -> tuple[list[Term], list[Term]]:
     """The terms whose matches can all be read, and the rest."""
     rare: list[Term] = []
     common: list[Term] = []
-    budget = _POSTINGS_BUDGET
     for term in terms:
         if term.matches <= budget:
             budget -= term.matches

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from t2a.memory.search.candidates import Candidates, Keep
 from t2a.memory.search.query import telling_terms
 from t2a.memory.search.scoring import NEIGHBOURS, Scorer, Weights, with_context
-from t2a.memory.search.terms import FUNCTION_MARK, terms
+from t2a.memory.search.similar import overlap
+from t2a.memory.search.terms import FUNCTION_MARK, content_terms, terms
 
 # Raise this whenever the tables or the terms of any text change.
 INDEX_VERSION = 3
@@ -21,6 +22,7 @@ SCHEMA = (
 )
 
 _POOL_SIZE = 40
+_ALIKE_POOL_SIZE = 12
 _HITS_WITH_CONTEXT = 8
 _FITTED = Weights()
 
@@ -76,6 +78,19 @@ def ranked(
     return _best_first(with_context(scores, best, weights))[:limit]
 
 
+def alike(db: sqlite3.Connection, statement: str, *, keep: Keep, least: float) -> list[int]:
+    """The rowids of a few statements whose `similarity` to this one is at least `least`, the newest first.
+
+    Every add asks this, so it leaves out what similarity ignores: completions, labels and neighbours.
+    """
+    (memories,) = db.execute("SELECT memories FROM search_totals").fetchone()
+    words = terms(statement)
+    pool = Candidates(db, keep, _ALIKE_POOL_SIZE).closest(telling_terms(db, words, memories, exact=True))
+    own = set(content_terms(words))
+    found = (row[0] for row in _texts(db, pool) if overlap(own, set(content_terms(row[1].split()))) >= least)
+    return sorted(found, reverse=True)
+
+
 def _spelled(words: list[str]) -> str:
     # The outer spaces let a substring test find whole terms.
     return f" {' '.join(words)} "
@@ -89,11 +104,12 @@ def _count(db: sqlite3.Connection, memories: int, length: int) -> None:
 
 
 def _scores(db: sqlite3.Connection, scorer: Scorer, rowids: Iterable[int]) -> dict[int, float]:
-    rows = db.execute(
-        "SELECT * FROM search_texts WHERE id IN (SELECT value FROM json_each(?))",
-        (str(list(rowids)),),
-    )
-    return {row[0]: score for row in rows if (score := scorer.score(*row[1:]))}
+    return {row[0]: score for row in _texts(db, rowids) if (score := scorer.score(*row[1:]))}
+
+
+def _texts(db: sqlite3.Connection, rowids: Iterable[int]) -> sqlite3.Cursor:
+    query = "SELECT * FROM search_texts WHERE id IN (SELECT value FROM json_each(?))"
+    return db.execute(query, (str(list(rowids)),))
 
 
 def _best_first(scores: Mapping[int, float]) -> list[int]:

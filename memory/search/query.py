@@ -26,13 +26,13 @@ class Term(NamedTuple):
         return "(" + " OR ".join(f'"{form}"' for form in self.forms) + ")"
 
 
-def telling_terms(db: sqlite3.Connection, words: list[str], memories: int) -> list[Term]:
+def telling_terms(db: sqlite3.Connection, words: list[str], memories: int, *, exact: bool = False) -> list[Term]:
     """The query's terms that match something, most telling first. A long text keeps only its best."""
     counts = Counter(content_terms(words))
     is_short = len(counts) <= _MOST_TERMS
     found = []
     for text, repeats in counts.items():
-        is_word = len(text) >= _SHORTEST_PREFIX and text.isalpha()
+        is_word = not exact and len(text) >= _SHORTEST_PREFIX and text.isalpha()
         forms = _related_forms(db, text) if is_short and is_word else _exact_form(db, text)
         if forms:
             matches = min(memories, sum(forms.values()))
