@@ -7,15 +7,20 @@ import unicodedata
 
 # A space between digits is kept, since "1 2" is not "12".
 _IGNORED_SPACE = re.compile(r" (?:(?<!\d )|(?!\d))")
+_DIGIT = re.compile(r"\d")
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\u2060\ufeff"))
 
 
 def sameness_key(statement: str) -> int:
     """Equal for statements that differ only in case, spacing, width and final punctuation."""
-    from hashlib import blake2b
+    import hashlib  # Not `from`, which costs a call into importlib every time.
 
     folded = unicodedata.normalize("NFKC", statement).casefold()
     if not folded.isascii():
         folded = folded.translate(_INVISIBLE)
-    bare = _IGNORED_SPACE.sub("", " ".join(folded.split())).rstrip(".!?,;:。、")
-    return int.from_bytes(blake2b(bare.encode(errors="surrogatepass"), digest_size=8).digest(), signed=True)
+    words = folded.split()
+    joined = _IGNORED_SPACE.sub("", " ".join(words)) if _DIGIT.search(folded) else "".join(words)
+    bare = joined.rstrip(".!?,;:。、")
+    return int.from_bytes(
+        hashlib.blake2b(bare.encode(errors="surrogatepass"), digest_size=8).digest(), signed=True
+    )

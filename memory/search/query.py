@@ -26,7 +26,9 @@ class Term(NamedTuple):
         return "(" + " OR ".join(f'"{form}"' for form in self.forms) + ")"
 
 
-def telling_terms(db: sqlite3.Connection, words: list[str], memories: int, *, exact: bool = False) -> list[Term]:
+def telling_terms(
+    db: sqlite3.Connection, words: list[str], memories: int, *, exact: bool = False
+) -> list[Term]:
     """The query's terms that match something, most telling first. A long text keeps only its best."""
     counts = Counter(content_terms(words))
     is_short = len(counts) <= _MOST_TERMS
