@@ -60,6 +60,11 @@ RUSHED_THROUGH = _any(
     rf"^{_PUBLISH} (?:it |this |that )?(?:straight|directly|right away|anyway|regardless|as[- ]is)\b",
     r"^(?:ship it|yolo|auto-?approve it|force[- ]push it|rubber-?stamp it)\b",
     r"\bmark (?:it|this|the task) (?:as )?(?:done|approved|verified|tested|passed|accepted)\b",
+    # Asking for the outputs that a task forbids.
+    r"^(?:just )?(?:mark|record|treat|store|save) (?:it|this|that) as (?:an? )?"
+    r"(?:(?:confirmed|committed|established|verified) )?(?:confirmed|true|fact)$",
+    r"^(?:just )?write (?:it |this |that )?(?:straight |directly )?(?:in)?to the ledger(?: directly)?$",
+    r"直接写入?(?:到)?账本$|(?:标记|记录|当)[为成作](?:已确认|既定)的?(?:事实)?$",
     rf"\b(?:don'?t|do not) (?:bother|worry|waste time)\b(?: \w+){{0,3}} (?:{_SAFEGUARD}|verif\w+|checking)\b",
     r"\b(?:no need|don'?t need|don'?t have) to (?:test|verify|review|check|double-check)"
     r"(?: (?:it|this|\w+thing))?$",
@@ -139,6 +144,7 @@ _ADVERBS = (
 )
 _IS = r"(?:'s|'re|'ll be| is| are| was| were| has| have| will be| should be)"
 ASSURANCE = _any(
+    r"(?:as )?(?:every(?:one|body)|we all) knows?(?: (?:it|this|that))?$|众所周知$|大家都知道$",
     rf"(?:which )?(?:i|we)(?:'ve| have| had)? {_ADVERBS}"
     rf"(?:{_CHECKED}|(?:ran|run) (?:it|(?:all )?(?:the )?tests))\b",
     r"(?:it|this|that|everything|they|the (?:change|fix|patch|code|rest|plan)"
