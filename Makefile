@@ -3,7 +3,10 @@ VENV := .venv
 BIN := $(VENV)/bin
 SOURCE := agents capsule cli constraints memory schemas store web
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
-EDITABLE := $(PIP) install --config-settings editable_mode=strict --no-build-isolation
+EDITABLE := $(PIP) install --config-settings editable_mode=strict --no-build-isolation --no-compile
+
+# Tests start hundreds of processes, each of which would otherwise compile what it imports.
+unexport PYTHONDONTWRITEBYTECODE
 
 # A strict editable install links each file, so it is made again when the list of files changes.
 FILES := $(shell find $(SOURCE) -type f -not -path '*/__pycache__/*' | sort | cksum | cut -d' ' -f1)
@@ -14,7 +17,7 @@ LINKED := $(VENV)/linked-$(FILES)
 demo: $(LINKED)
 	$(BIN)/t2a demo
 
-test: setup
+test: $(VENV)/test $(LINKED)
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
 
 soak: setup
@@ -47,7 +50,7 @@ $(VENV)/ready:
 	$(PIP) install 'setuptools>=77'
 	touch $@
 
-$(VENV)/dev $(VENV)/bench: pyproject.toml | $(VENV)/ready
+$(VENV)/test $(VENV)/dev $(VENV)/bench: pyproject.toml | $(VENV)/ready
 	$(EDITABLE) -e '.[$(@F)]'
 	touch $@
 
