@@ -39,10 +39,10 @@ class Ledgers:
     @contextmanager
     def copy_of(self, home: Path) -> Iterator[Path]:
         """A copy to write to, so that every run starts from the same ledger."""
+        with Memory.open(home) as memory:
+            memory.search("warm")  # Rebuilds a cache that older code made: once, rather than in every copy.
         with self.scratch(f"copy-of-{home.name}") as copy:
             shutil.copytree(home, copy, ignore=shutil.ignore_patterns("tasks"))
-            with Memory.open(copy) as memory:
-                memory.search("warm")
             os.sync()
             yield copy
 

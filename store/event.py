@@ -35,6 +35,7 @@ _is_name = re.compile(_NAME).fullmatch
 _is_file_name = re.compile(rf"(?!event\.){_NAME}").fullmatch
 _is_digest = re.compile(r"[0-9a-f]{64}").fullmatch
 _is_outcome = re.compile(r"[a-z0-9_ ,]{0,100}").fullmatch
+_decode = json.JSONDecoder().decode
 _compact = json.JSONEncoder(sort_keys=True, allow_nan=False).encode
 
 
@@ -123,7 +124,7 @@ def encode(fields: Mapping[str, Any]) -> bytes:
 
 def load(event_id: str, raw: bytes) -> Event:
     """Read an event that `parse` has passed before."""
-    return _from_fields(event_id, json.loads(raw), raw)
+    return _from_fields(event_id, _decode(raw.decode()), raw)
 
 
 def parse(raw: bytes, expected_id: str | None = None) -> Event:
@@ -132,7 +133,7 @@ def parse(raw: bytes, expected_id: str | None = None) -> Event:
     if expected_id not in (None, event_id):
         raise Damage(f"its {EVENT_FILE} was edited", expected_id)
     try:
-        fields = json.loads(raw)
+        fields = _decode(raw.decode())
         if fields["format"] > FORMAT:
             raise NewerFormat(fields["format"], FORMAT)
         event = _from_fields(event_id, fields, raw)
