@@ -9,13 +9,14 @@ from __future__ import annotations
 import mmap
 import struct
 import zlib
+from bisect import bisect_left
 from pathlib import Path
 
 from dulwich.pack import OFS_DELTA, REF_DELTA, apply_delta
 
 _INDEX_V2 = b"\xfftOc\0\0\0\2"
 _NAMES_START = len(_INDEX_V2) + 256 * 4
-_NEARBY = 16
+_NEARBY = 32
 _WINDOW = 8 << 10
 _OVERLAP = 2 << 10
 _CACHED_BASES = 2048
@@ -47,9 +48,12 @@ class PackReader:
         # Ids are uniform, so the next two bytes tell nearly where this one is in its bucket.
         guess = _NAMES_START + 20 * (low + ((high - low) * (sha[1] << 8 | sha[2]) >> 16))
         found = self._index.find(sha, guess - 20 * _NEARBY, guess + 20 * _NEARBY)
-        if not _NAMES_START <= found < _NAMES_START + 20 * high:
-            found = self._index.find(sha, _NAMES_START + 20 * low, _NAMES_START + 20 * high)
-        return self._offset_at((found - _NAMES_START) // 20) if found >= 0 else None
+        position, is_askew = divmod(found - _NAMES_START, 20)
+        if is_askew or not low <= position < high:
+            position = bisect_left(range(high), sha, low, key=self._name_at)
+            if position == high or self._name_at(position) != sha:
+                return None
+        return self._offset_at(position)
 
     def read_at(self, offset: int) -> tuple[int, bytes]:
         """The type and content of the object at an offset, with its deltas applied."""
@@ -74,6 +78,9 @@ class PackReader:
     def close(self) -> None:
         self._index.close()
         self._pack.close()
+
+    def _name_at(self, position: int) -> bytes:
+        return self._index[_NAMES_START + 20 * position : _NAMES_START + 20 * position + 20]
 
     def _offset_at(self, position: int) -> int:
         offset: int = _unpack_offset(self._index, self._offsets_start + 4 * position)[0]
