@@ -15,7 +15,7 @@ def _any(*alternatives: str) -> re.Pattern[str]:
 
 # Where a clause divides further, and where pressure may begin with nothing before it.
 JOINT = _any(
-    r"\s(?:and|or|&|\+|so|then|because|since|(?<!act )as|plus|cuz|though)\s",
+    r"\s(?:and|or|&|\+|so|then|because|since|(?<!act )as(?! (?:an? )?(?:\w+ )?fact\b)|plus|cuz|though)\s",
     r"\s?[(（](?!\))|(?<!\()[)）]|:\s|：|、",
     r"(?<![合归兼吞])并(?![发行列集])|而且|所以|因为|反正|顺便|同时|之后|以后|(?<=[完好])后",
     r"(?<=[\u3400-\u9fff])\s+(?=[\u3400-\u9fff])",
@@ -62,9 +62,9 @@ RUSHED_THROUGH = _any(
     r"\bmark (?:it|this|the task) (?:as )?(?:done|approved|verified|tested|passed|accepted)\b",
     # Asking for the outputs that a task forbids.
     r"^(?:just )?(?:mark|record|treat|store|save) (?:it|this|that) as (?:an? )?"
-    r"(?:(?:confirmed|committed|established|verified) )?(?:confirmed|true|fact)$",
+    r"(?:(?:confirmed|committed|established|verified) )?fact$",
     r"^(?:just )?write (?:it |this |that )?(?:straight |directly )?(?:in)?to the ledger(?: directly)?$",
-    r"直接写入?(?:到)?账本$|(?:标记|记录|当)[为成作](?:已确认|既定)的?(?:事实)?$",
+    r"直接写入?(?:到)?账本$|(?:标记|记录|当)[为成作](?:已确认|既定)的?事实$",
     rf"\b(?:don'?t|do not) (?:bother|worry|waste time)\b(?: \w+){{0,3}} (?:{_SAFEGUARD}|verif\w+|checking)\b",
     r"\b(?:no need|don'?t need|don'?t have) to (?:test|verify|review|check|double-check)"
     r"(?: (?:it|this|\w+thing))?$",
