@@ -32,6 +32,8 @@ def open_task(
     texts: Mapping[str, bytes],
     data: Json | None = None,
     also_screen: Mapping[str, bytes] | None = None,
+    *,
+    outcome: str = "recorded",
 ) -> Task | Verdict:
     """Record a new task's input; or, if it holds a secret, the rejection without it."""
     task_id = f"{tool.task_prefix}-{os.urandom(6).hex()}"
@@ -43,7 +45,7 @@ def open_task(
             judgement = judging.rejection(tool, None, "input", [violation])
             _append_validation(transaction, task_id, judgement)
             return Verdict("rejected", task_id, judgement.violations)
-    event = transaction.append("input", task_id, "recorded", data=data, texts=texts)
+    event = transaction.append("input", task_id, outcome, data=data, texts=texts)
     return Task(task_id, tool.name, event, None, [event])
 
 

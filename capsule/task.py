@@ -65,6 +65,8 @@ def find_task(view: View, name: str) -> Task:
         matches = view.db.execute(query, (name, name + "~")).fetchall()
         if len(matches) == 1 and (task := load_task(view, matches[0][0])):
             return task
+    if name.startswith("m-"):
+        raise InputError(f"{name} is a memory, not a task. `t2a-memory history {name}` lists its tasks.")
     raise InputError(f"This home has no task {name!r}. `t2a log` lists them; --home chooses another home.")
 
 

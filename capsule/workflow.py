@@ -129,6 +129,7 @@ class Workflow:
         propose: Callable[[View, Task], Any],
         *,
         data: Json | None = None,
+        outcome: str = "recorded",
         dry_run: bool = False,
         actor: str | None = None,
     ) -> Verdict:
@@ -140,7 +141,7 @@ class Workflow:
         from t2a.capsule.jsontext import dump_json
 
         def record(transaction: Transaction) -> Verdict:
-            verdict = task = steps.open_task(transaction, tool, _texts(request), data)
+            verdict = task = steps.open_task(transaction, tool, _texts(request), data, outcome=outcome)
             if isinstance(task, Task):
                 output = dump_json(propose(transaction, task))
                 verdict = steps.submit(transaction, tool, task, output, "domain" if dry_run else "commit")

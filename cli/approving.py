@@ -22,17 +22,24 @@ _LONGEST_PROPOSAL = 20_000
 def approvals(call: Call) -> None:
     """List the proposals that wait for a person."""
     workflow = call.workflow()
-    waiting = workflow.read(
-        lambda v: [(held, summary(workflow, v, held.task.input)) for held in queue.queue(v)]
+    readings = call.homes().read(
+        lambda view: [(held, summary(workflow, view, held.task.input)) for held in queue.queue(view)]
     )
+    waiting = [(reading.home, *entry) for reading in readings for entry in reading.result]
     if call.as_json:
-        return output.say_json({"approvals": [{**held.to_json(), "summary": line} for held, line in waiting]})
-    for held, line in waiting:
-        output.say_styled(output.styled(held.task.id, fg="yellow"), output.safe(f"{_origin(held)}: {line}"))
+        entries = [
+            {**held.to_json(), "summary": line, **({"home": home} if home else {})}
+            for home, held, line in waiting
+        ]
+        return output.say_json({"approvals": entries})
+    for home, held, line in waiting:
+        origin = _origin(held) + (f", in the {home}'s home" if home else "")
+        output.say_styled(output.styled(held.task.id, fg="yellow"), output.safe(f"{origin}: {line}"))
         for reason in held.reasons:
             output.say(f"  [{reason.check}] {output.indented(reason.message, '    ')}")
+    task = f"TASK_ID{output.home_flag()}"
     return output.say(
-        "Decide with `t2a approve TASK_ID` or `t2a deny TASK_ID`." if waiting else "Nothing is waiting."
+        f"Decide with `t2a approve {task}` or `t2a deny {task}`." if waiting else "Nothing is waiting."
     )
 
 
@@ -43,17 +50,16 @@ def approve(call: Call, task_id: str) -> None:
 
     It needs a terminal, and has no --yes. That stops mistakes, not a hostile program under your login.
     """
-    workflow = call.workflow()
+    workflow = call.homes().holding(lambda view: find_task(view, task_id))
 
     def look(view: View) -> tuple[Held, list[str]]:
         held = queue.require_held(view, find_task(view, task_id))
         return held, workflow.tool_named(held.task.tool).explain_hold(view, held.validation)
 
     held, explanation = workflow.read(look)
+    task = held.task.id + output.home_flag()
     if not (sys.stdin and sys.stdin.isatty()):
-        raise InputError(
-            f"Approving takes a person at a terminal. Ask one to run `t2a approve {held.task.id}`."
-        )
+        raise InputError(f"Approving takes a person at a terminal. Ask one to run `t2a approve {task}`.")
     proposal = held.output.strip()
     if len(proposal) > _LONGEST_PROPOSAL:
         proposal = f"{proposal[:_LONGEST_PROPOSAL]}\n... `t2a show {held.proposal.id[:12]}` prints all of it"
@@ -66,7 +72,7 @@ def approve(call: Call, task_id: str) -> None:
         output.warn(line)
     click.echo("Approve? [y/N] ", nl=False, err=True)
     if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-        output.warn(f"Not approved; it still waits. `t2a deny {held.task.id}` puts a refusal on record.")
+        output.warn(f"Not approved; it still waits. `t2a deny {task}` puts a refusal on record.")
         raise click.exceptions.Exit(3)
     output.finish(workflow.approve(held.task.id, held.proposal.id), call.as_json)
 
@@ -76,7 +82,7 @@ def approve(call: Call, task_id: str) -> None:
 @click.option("--reason", default="", type=TEXT, help="Recorded with the denial.")
 def deny(call: Call, task_id: str, reason: str) -> None:
     """Refuse a held proposal, on record."""
-    denial = call.workflow().deny(task_id, reason=reason)
+    denial = call.homes().holding(lambda view: find_task(view, task_id)).deny(task_id, reason=reason)
     if call.as_json:
         return output.say_json({"task_id": denial.task_id, "approval": "denied", "event_id": denial.id})
     return output.say(f"denied: {denial.task_id}")

@@ -137,7 +137,8 @@ def finish(call: Call, verdict: Verdict) -> NoReturn:
     if "claim" in details:
         output.say(f"  {output.indented(details['claim'])}")
     if details.get("hunks"):
-        output.say(f"  No file was changed. To apply it: t2a show {verdict.task_id} --patch | git apply")
+        show = f"t2a show {verdict.task_id}{output.home_flag()} --patch"
+        output.say(f"  No file was changed. To apply it, in the folder where you asked: {show} | git apply")
     if "answers" in details:
         output.say(f"  Once it is approved: {output.shell_words('t2a', 'answer', details['task_dir'])}")
     raise click.exceptions.Exit(verdict.exit_code)

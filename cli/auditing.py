@@ -10,6 +10,7 @@ from t2a.cli.options import Call, at_option, command
 from t2a.memory import queries
 from t2a.memory.api import read_memories
 from t2a.store.cache import state_digest
+from t2a.store.errors import InputError
 from t2a.store.event import Json
 from t2a.store.view import View
 
@@ -69,11 +70,21 @@ def _say_state(state: Json) -> None:
 @click.option(
     "--checkpoint", metavar="FILE", help="Also require that history continues this `t2a checkpoint`."
 )
-@click.option("--strict", is_flag=True, help="Also fail on old decisions that today's rules would not make.")
+@click.option(
+    "--strict",
+    is_flag=True,
+    help="Also fail on old decisions that today's rules would not make, or no ledger.",
+)
 def verify(call: Call, checkpoint: str | None, strict: bool) -> None:
     """Audit the history, every decision in it, and the cache. Exits 1 on any problem."""
     from t2a.capsule.audit import audit
 
+    if not (home := call.home()).has_ledger:
+        # A mistyped --home must not leave an audit green unnoticed.
+        absent = f"There is no ledger in {home.path}, so nothing was verified. Check --home and T2A_HOME."
+        if strict:
+            raise InputError(absent)
+        output.warn(absent)
     proof = None if checkpoint is None else read_checkpoint(checkpoint)
     with output.progress("Verifying events") as progress:
         report = audit(call.workflow(), progress)

@@ -149,6 +149,6 @@ def _notes(entry: _Entry) -> Iterator[str]:
         if step.source and ("+", step.source) not in entry.lines:
             yield f"from: {step.source}"
     if entry.undo:
-        yield f"undo: {' && '.join(entry.undo)}"
+        yield f"undo: {' && '.join(command + output.home_flag() for command in entry.undo)}"
         if any(step.memories > 1 and step.undo in entry.undo for step in entry.steps):
             yield "      (which also undoes the other changes of that commit)"

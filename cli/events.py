@@ -8,7 +8,7 @@ from itertools import islice
 import click
 
 from t2a.capsule import story
-from t2a.capsule.task import find_task, load_task
+from t2a.capsule.task import Task, find_task, load_task
 from t2a.capsule.workflow import Workflow
 from t2a.cli import output
 from t2a.cli.options import TEXT, Call, command
@@ -80,7 +80,7 @@ def show(call: Call, name: str, patch: bool) -> None:
         from t2a.cli.records import say_patch
 
         return say_patch(call, name)
-    workflow = call.workflow()
+    workflow = call.homes().holding(lambda view: view.find(name) or _task_named(view, name))
     shown = workflow.read(lambda view: _event_or_task(workflow, view, name))
     if call.as_json:
         return output.say_json(shown)
@@ -98,13 +98,22 @@ def _whole_task_id(view: View, name: str) -> str:
         return name  # A filter that matches nothing is no error.
 
 
+def _task_named(view: View, name: str) -> Task:
+    try:
+        return find_task(view, name)
+    except InputError:
+        remedy = (
+            f"For a memory, run `t2a-memory history {name}`."
+            if name.startswith("m-")
+            else "`t2a log` lists them."
+        )
+        raise InputError(f"This home has no event or task {name!r}. {remedy}") from None
+
+
 def _event_or_task(workflow: Workflow, view: View, name: str) -> Json:
     if not load_task(view, name) and (event := view.find(name)):
         return story.full_entry(workflow, view, event)
-    try:
-        task = find_task(view, name)
-    except InputError:
-        raise InputError(f"This home has no event or task {name!r}. `t2a log` lists them.") from None
+    task = _task_named(view, name)
     events = [story.full_entry(workflow, view, event) for event in task.events]
     return {"task_id": task.id, "tool": task.tool, "events": events}
 

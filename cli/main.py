@@ -71,3 +71,6 @@ t2a_memory = Program(
         "doctor": "doctor:doctor",
     },
 )
+
+t2a.siblings.append(t2a_memory)
+t2a_memory.siblings.append(t2a)

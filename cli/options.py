@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -18,6 +20,7 @@ from t2a.store.home import Home, find_home, home_of_task, user_home
 if TYPE_CHECKING:
     from t2a.capsule.workflow import Workflow
     from t2a.memory.api import Memory
+    from t2a.memory.homes import Homes
 
 
 class Call(NamedTuple):
@@ -42,6 +45,12 @@ class Call(NamedTuple):
 
         return click.get_current_context().with_resource(open_workflow(self.home(task_dir), self.actor))
 
+    def homes(self) -> Homes:
+        """The home, and beside a project's the user's."""
+        from t2a.memory.homes import Homes
+
+        return click.get_current_context().with_resource(closing(Homes(self.workflow())))
+
     def memory(self) -> Memory:
         from t2a.memory.api import Memory
 
@@ -60,6 +69,8 @@ def command(
                 if home:
                     raise InputError("--user and --home each name a home. Give one of them.")
                 home = str(user_home().path)
+            if "task_dir" in arguments:
+                arguments["task_dir"] = _folder_of(arguments["task_dir"], home)
             function(Call(home, actor, as_json), **arguments)
 
         made: click.Command = click.command(name or function.__name__, epilog=examples(*example_lines))(run)
@@ -70,6 +81,14 @@ def command(
         return made
 
     return decorate
+
+
+def _folder_of(given: Path, named_home: str | None) -> Path:
+    """A task id stands for its folder in the home."""
+    if not re.fullmatch(r"[\w.-]+-[0-9a-f]{12}", str(given)) or os.path.lexists(given):
+        return given
+    home = find_home(named_home)
+    return (user_home() if home.found_upward and (user_home().tasks / given).exists() else home).tasks / given
 
 
 def _shared_options(writes: bool) -> Sequence[click.Option]:

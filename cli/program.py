@@ -15,6 +15,8 @@ import click
 from t2a.cli import output
 from t2a.store.errors import InputError, StoreError, T2AError
 
+_SHARED_OPTIONS = ("--home", "--user", "--actor", "--json")
+
 
 def examples(*lines: str) -> str:
     """A command's epilog. The \\b keeps click from rewrapping the lines."""
@@ -26,6 +28,8 @@ class Program(click.Group):
         settings = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
         super().__init__(name, help=purpose, epilog=examples(example), context_settings=settings)
         self._table = table
+        self.siblings: list[Program] = []
+        """Programs whose commands people look for in this one."""
         click.version_option(package_name="t2a-ledger", prog_name=name)(self)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -37,6 +41,24 @@ class Program(click.Group):
         module, function = self._table[cmd_name].split(":")
         command: click.Command = getattr(import_module(f"t2a.cli.{module}"), function)
         return command
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if args and args[0].split("=")[0] in _SHARED_OPTIONS:
+            ctx.fail(f"{args[0]} goes after the command's name: {self.name} COMMAND {args[0]} ...")
+        return super().parse_args(ctx, args)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in self._table and not args[0].startswith("-") and not ctx.resilient_parsing:
+            from difflib import get_close_matches
+
+            known = {
+                name: f"{p.name} {name}" for p in (*self.siblings, self) for name in p.list_commands(ctx)
+            }
+            meant = "".join(f" Did you mean `{known[n]}`?" for n in get_close_matches(args[0], known, 1))
+            ctx.fail(f"No such command {args[0]!r}.{meant}")
+        return super().resolve_command(ctx, args)
 
     def main(self, *args: Any, **options: Any) -> Any:
         output.prepare_streams()
@@ -52,6 +74,8 @@ class Program(click.Group):
                 return super().invoke(ctx)
             finally:
                 sys.stdout.flush()
+        except click.UsageError as error:
+            raise _with_remedy(error) from None
         except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
             raise
         except Exception as error:
@@ -60,6 +84,20 @@ class Program(click.Group):
             failure = explained(error)
             output.warn(f"{self.name}: {failure}")
             ctx.exit(failure.exit_code)
+
+
+def _with_remedy(error: click.UsageError) -> click.UsageError:
+    """The usual slips with a command that takes free text."""
+    parameters = error.ctx.command.params if error.ctx else []
+    if not any(p.name in ("text", "statement", "query", "request") for p in parameters):
+        return error
+    if isinstance(error, click.NoSuchOption):
+        remedy = "If that is your text, put -- before it, after any options."
+    elif "extra argument" in error.message:
+        remedy = "Put your text in quotes."
+    else:
+        return error
+    return click.UsageError(f"{error.format_message()}\n{remedy}", error.ctx)
 
 
 def explained(error: Exception) -> T2AError:

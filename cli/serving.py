@@ -28,7 +28,7 @@ def serve(call: Call, port: int) -> None:
     except ModuleNotFoundError as error:
         raise InputError(
             f"The dashboard needs the web extra, and {error.name} is not installed. "
-            'Run: pip install "t2a-ledger[web]"'
+            "In a clone, run: pip install '.[web]'"
         ) from None
     workflow, actor = call.workflow(), resolve_actor(call.actor)
     dashboard = Dashboard(workflow, Path.cwd(), port)

@@ -143,6 +143,7 @@ def _warnings(exchange: Exchange, report: Json, address: Address) -> Iterator[st
         )
     conflicts = report["conflicts"]
     for memory_id in conflicts[:_CONFLICTS_LISTED]:
-        yield f"Conflict: both sides edited {memory_id}. `t2a-memory update {memory_id} TEXT` settles it."
+        settle = f"t2a-memory update {memory_id} TEXT{output.home_flag()}"
+        yield f"Conflict: both sides edited {memory_id}. `{settle}` settles it."
     if conflicts[_CONFLICTS_LISTED:]:
         yield f"{len(conflicts) - _CONFLICTS_LISTED:,} more conflicts; `t2a-memory read` shows them all."

@@ -163,7 +163,8 @@ def _entry(memory: MemoryRecord) -> _Entry:
         None if memory.confidence >= 0.5 else f"confidence {memory.confidence:.2f}",
         "CONFLICT, unsettled" if memory.conflicts else None,
     ]
-    stored = f"{memory.topic}: " + "\nor: ".join((memory.statement, *memory.conflicts))
+    label = "" if memory.statement.startswith(f"{memory.topic}:") else f"{memory.topic}: "
+    stored = label + "\nor: ".join((memory.statement, *memory.conflicts))
     return _Entry(memory, f"- [{', '.join(filter(None, facts))}] " + visible(stored).replace("\n", "\n  | "))
 
 

@@ -80,7 +80,7 @@ class MemoryChange(NamedTuple):
     def undo(self) -> list[str]:
         if self.status == "pruned":
             return [f"t2a-memory restore {self.id}"]
-        if self.status == "purged":
+        if self.status in ("purged", "conflict"):  # Only an update settles a conflict.
             return []
         return [step.undo for step in reversed(self.steps) if step.undo]
 

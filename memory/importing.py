@@ -5,14 +5,15 @@ from __future__ import annotations
 import os
 import tempfile
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
 from t2a.capsule import approvals
 from t2a.capsule.jsontext import dump_json
 from t2a.capsule.policy import policy_at
 from t2a.capsule.screening import secret_in
-from t2a.capsule.task import Task
+from t2a.capsule.story import one_line
+from t2a.capsule.task import INPUT_TEXT, Task
 from t2a.capsule.verdict import Verdict
 from t2a.capsule.workflow import Workflow
 from t2a.constraints.violation import Violation
@@ -27,6 +28,8 @@ from t2a.store.errors import InputError
 from t2a.store.event import Json
 from t2a.store.view import View
 
+_IMPORT = "import"
+"""The outcome of an import's input event, by which a later import finds it."""
 _SECRETS_NAMED = 20
 _SCANNED_TOGETHER = 500
 
@@ -58,6 +61,7 @@ class _Import:
             for entry in parsed.entries
         ]
         self._parser_notes = parsed.notes
+        self._are_rules = parsed.pinned_by_default
         self._new: list[Entry] = []
         self._summary: Json = {}
 
@@ -69,6 +73,7 @@ class _Import:
                 request,
                 self._propose,
                 data={"import": self._format},
+                outcome=_IMPORT,
                 dry_run=dry_run,
             )
         except _NothingToRecord as nothing:
@@ -90,6 +95,8 @@ class _Import:
     def _propose(self, view: View, task: Task) -> Json:
         self._new, skipped = _select(view, self._entries, keeps_wordless=self._format == "jsonl")
         notes = [*self._parser_notes, *(f"line {line}: {note}" for line, _, note in skipped if note)]
+        if self._are_rules:
+            notes += _no_longer_in_file(view, task, self._entries)
         self._summary = {
             "new": len(self._new),
             "skipped": dict(Counter(reason for _, reason, _ in skipped)),
@@ -154,6 +161,21 @@ def _twin(view: View, entry: Entry, key: int) -> tuple[str, str] | None:
         status,
         f"skipped, as {twin.id} says this and is {status}. `t2a-memory restore {twin.id}` revives it",
     )
+
+
+def _no_longer_in_file(view: View, task: Task, entries: Sequence[Entry]) -> Iterator[str]:
+    """An edited rule arrives as a new memory, and the old one, being pinned, would contradict it for ever."""
+    request, keys = view.text(task.input, INPUT_TEXT), {sameness_key(entry.statement) for entry in entries}
+    for earlier in view.events(outcome=_IMPORT, oldest_first=True):
+        commit = view.commit_of(earlier.task_id or "") if view.text(earlier, INPUT_TEXT) == request else None
+        for change in commit.data["effect"]["changes"] if commit else ():
+            state = queries.state_of(view, change["memory"])
+            is_as_imported = state and state.version == 1 and state.is_active(view.time)
+            if state and is_as_imported and sameness_key(state.text.statement) not in keys:
+                yield (
+                    f'an earlier file of this name said "{one_line(state.text.statement, 80)}", which stays. '
+                    f"If that no longer holds, run `t2a-memory forget {state.id}`"
+                )
 
 
 def _was_taken_back(view: View, state: State) -> bool:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, TypeVar
 from t2a.store import branch, clock, disk, erasure
 from t2a.store.cache import Cache
 from t2a.store.cache_file import CacheFile, explained, is_corruption, sql_transaction
-from t2a.store.errors import HeadMoved, Locked, Rollback, StoreError
+from t2a.store.errors import HeadMoved, InputError, Locked, Rollback, StoreError
 from t2a.store.home import Home
 from t2a.store.projection import Projection
 from t2a.store.stand_in import StandIn
@@ -164,6 +164,11 @@ class Ledger:
         """Hold the writer lock on a home that has a repository, with failures explained. It nests."""
         with self._threads, explained(self.home):
             if not self.home.has_ledger:
+                if os.path.lexists(self.home.path / ".git"):
+                    raise InputError(
+                        f"{self.home.path} is a Git checkout, whose next `git add` would take in the ledger. "
+                        "Run `t2a init` there to make a home that Git ignores."
+                    )
                 disk.make_private(self.home.path)
                 if not os.listdir(self.home.path):
                     os.chmod(self.home.path, 0o700)

@@ -100,4 +100,4 @@ def test_a_port_in_use_is_explained(home):
 def test_a_missing_extra_is_explained(home, monkeypatch):
     monkeypatch.delitem(sys.modules, "t2a.web.server")
     monkeypatch.setitem(sys.modules, "uvicorn", None)
-    assert "t2a-ledger[web]" in t2a("serve", code=2).err
+    assert "'.[web]'" in t2a("serve", code=2).err
