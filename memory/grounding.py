@@ -22,6 +22,7 @@ _DATE = re.compile(
     re.VERBOSE | re.ASCII,
 )
 _URL = re.compile(r"(?<![a-z0-9+.-])(?:[a-z][a-z0-9+.-]{1,20}://|www\.)[!#-&(-;=?-_a-~]+")
+_CLOSING_TAG = re.compile(r"</[a-z][\w-]*>")
 _PATH_LIKE = re.compile(r"(?:\b[a-z]:)?[\w.~@$%+*/-]+", re.ASCII)
 _ROOTED = re.compile(r"(?:[a-z]:|~|\.{1,2})?/[\w.]")
 _USUAL_FOLDERS = ("src", "lib", "bin", "docs", "tests", "app", "apps", "pkg", "cmd", "packages", "scripts")
@@ -52,7 +53,7 @@ class Sources:
             url = url.rstrip(".,;:!?)]}/")
             if not self._holds(url.split("://")[-1], ends_path=True):
                 yield "URL", url
-        rest = _DATE.sub(" ", _URL.sub(" ", rest))
+        rest = _CLOSING_TAG.sub(" ", _DATE.sub(" ", _URL.sub(" ", rest)))
         for token in _PATH_LIKE.findall(rest):
             if _is_path(path := token.rstrip(".")):
                 rest = rest.replace(token, " ", 1)
@@ -67,7 +68,8 @@ class Sources:
 
     def _holds(self, part: str, *, ends_path: bool = False) -> bool:
         after = r"(?![a-z0-9_-]|\.[a-z0-9])" if ends_path or "." in part else r"(?![a-z0-9_-])"
-        return re.search(rf"(?<![a-z0-9_-]){re.escape(part)}{after}", self._text) is not None
+        before = "" if part.startswith("/") else r"(?<![a-z0-9_-])"
+        return re.search(f"{before}{re.escape(part)}{after}", self._text) is not None
 
 
 def _fold(text: str) -> str:

@@ -125,6 +125,7 @@ Config is in C:\\app\\settings.toml and ./src/billing/totals.py; see https://exa
         "Python 3.11 and Node 20 are used, on port 8080.",
         "The budget is 12500 for 10,000 users.",
         "Totals are in src/billing/totals.py, under src/billing/.",
+        "The page /docs/setup is in <b>bold</b>.",
         "Settings are in C:/app/settings.toml.",
         "Setup is described at https://example.test/docs/setup.",
         "Due on 2027-01-15, on March 3, 2027, by 2028, in Q3 2027 or on 2027年1月5日.",
