@@ -42,6 +42,12 @@ class Program(click.Group):
         command: click.Command = getattr(import_module(f"t2a.cli.{module}"), function)
         return command
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """Wrap each command's first sentence, where click would cut it short."""
+        commands = {name: self.get_command(ctx, name) for name in self._table}
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, c.get_short_help_str(200)) for name, c in commands.items() if c])
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if args and args[0].split("=")[0] in _SHARED_OPTIONS:
             ctx.fail(f"{args[0]} goes after the command's name: {self.name} COMMAND {args[0]} ...")
