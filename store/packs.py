@@ -16,10 +16,12 @@ from dulwich.pack import pack_header_chunks, pack_object_header, write_pack_inde
 
 from t2a.store import branch, disk
 from t2a.store.branch import scratch_folder
-from t2a.store.objects import Objects, object_id
+from t2a.store.objects import TREE, Objects, object_id
 
 HEADER_SIZE = 12
 _IN_MEMORY = 8 << 20
+_MOSTLY_IDS = 300
+"""A tree this small is mostly raw ids. Deflating those took a third of the time, to save 3% of a pack."""
 _KEEP_MARK = b"t2a "
 
 
@@ -43,7 +45,8 @@ class PackWriter:
         if sha not in self._entries:
             # A window no larger than the object saves most of zlib's set-up time.
             window = min(15, max(9, len(body).bit_length()))
-            compressor = zlib.compressobj(6, zlib.DEFLATED, window, window - 7)
+            level = 0 if kind == TREE and len(body) <= _MOSTLY_IDS else 6
+            compressor = zlib.compressobj(level, zlib.DEFLATED, window, window - 7)
             header = bytes(pack_object_header(kind, None, len(body), SHA1))
             entry = header + compressor.compress(body) + compressor.flush()
             self.copy(entry, [(sha, 0, zlib.crc32(entry))])
