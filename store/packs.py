@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from hashlib import sha1
+from operator import itemgetter
 from pathlib import Path
 from typing import BinaryIO
 
@@ -99,7 +100,7 @@ class PackWriter:
 
         disk.write_file(draft.with_suffix(".pack"), chunks())
         index = io.BytesIO()
-        listing = [(sha, *self._entries[sha]) for sha in sorted(self._entries)]
+        listing = sorted([(sha, *entry) for sha, entry in self._entries.items()], key=itemgetter(0))
         write_pack_index(index, listing, checksum.digest(), version=2)
         disk.write_file(draft.with_suffix(".idx"), [index.getvalue()])
         disk.write_file(draft.with_suffix(".keep"), [_KEEP_MARK + commit.encode()], durable=False)

@@ -18,6 +18,8 @@ from t2a.store.quarantine import BorrowingObjects
 from t2a.store.rewriting import build_commits
 
 _FETCHED = "refs/incoming"
+_WITHOUT_NEW_DELTAS = "--upload-pack=git -c pack.window=0 upload-pack"
+"""Searching for deltas is half the work of a fetch, and pays only over a network."""
 _SETTINGS = (
     "protocol.ext.allow=never",
     "gc.auto=0",
@@ -77,7 +79,8 @@ class GitRemote:
         return {ref: commit for commit, _, ref in (line.partition("\t") for line in listing.splitlines())}
 
     def fetch(self) -> tuple[str | None, Objects]:
-        ran = self._reach("fetch", "--quiet", "--no-tags", "--", self._address.url, f"+{BRANCH}:{_FETCHED}")
+        options = ["--quiet", "--no-tags", *([_WITHOUT_NEW_DELTAS] if self._address.path else [])]
+        ran = self._reach("fetch", *options, "--", self._address.url, f"+{BRANCH}:{_FETCHED}")
         head = branch.read_head(self._git_dir, _FETCHED)
         if head is None:
             raise RemoteError(
