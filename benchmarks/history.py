@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
+from statistics import mean
 
 from corpus import Corpus
 from ledgers import Ledgers
@@ -75,10 +76,12 @@ def syncing(ledgers: Ledgers) -> Iterator[Row]:
         return work
 
     with ledgers.scratch("sync") as folder:
-        times = medians({str(n): adopter(folder, n) for n in (SMALL, LARGE)}, ledgers.long_rounds, warm_up=0)
-    yield at_most(
-        "A first, verified sync of 100,000 events", times[str(LARGE)], "of 10,000", times[str(SMALL)], 12
-    )
+        # The long run lasts minutes, over which a shared machine's speed drifts, so short ones surround it.
+        small = adopter(folder, SMALL)
+        rivals = {"before": small, "just before": small, "large": adopter(folder, LARGE)}
+        times = medians({**rivals, "just after": small, "after": small}, ledgers.long_rounds, warm_up=0)
+    large = times.pop("large")
+    yield at_most("A first, verified sync of 100,000 events", large, "of 10,000", mean(times.values()), 12)
 
 
 def disk(ledgers: Ledgers) -> Iterator[Row]:
