@@ -20,7 +20,7 @@ from pathlib import Path
 from typing import Any
 
 from t2a.memory import Memory
-from t2a.memory.search import index
+from t2a.memory.search import index, tables
 from t2a.memory.search.scoring import Weights
 
 DEFAULT_FILE = Path(__file__).resolve().parents[2] / "shared" / "cases" / "locomo.json"
@@ -55,7 +55,7 @@ def hits(conversation: Conversation, *, keywords: bool) -> int:
 def index_hits(conversation: Conversation, *, keywords: bool, weights: Weights) -> int:
     memories = conversation["memories"]
     with closing(sqlite3.connect(":memory:")) as db:
-        for statement in index.SCHEMA:
+        for statement in tables.SCHEMA:
             db.execute(statement)
         for rowid, memory in enumerate(memories):
             index.put(db, rowid, memory["statement"], "", memory["keywords"] if keywords else ())

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, zip_longest
+from time import gmtime, strftime
 from typing import Any, NamedTuple
 
 from t2a.memory import shortlist
@@ -43,7 +44,9 @@ class Brief(NamedTuple):
 
 
 class _Entry(NamedTuple):
-    memory: MemoryRecord
+    state: State
+    home: str | None
+    time: float
     text: str
 
     @property
@@ -73,13 +76,14 @@ def brief(homes: Homes, max_chars: int) -> Brief:
 
     offer = _Offer(*map(_in_turns, zip(*map(_offer, readings), strict=True)))
     chosen = _choose(offer, room, 0)
-    if sum(entry.memory.pinned for entry in chosen) < pinned:
+    if sum(entry.state.pinned for entry in chosen) < pinned:
         chosen = _choose(offer, room, room // _RECENT_SHARE)
     shown = _in_display_order(chosen, offer)
     omitted = active - len(shown)
     lines = [*heading, *(entry.text for entry in shown), _footer(heads, omitted, fading, pruned)]
     text = "\n".join(lines) if room >= 0 else ""
-    return Brief(text, [entry.memory for entry in shown], heads[0][1], omitted, fading, pruned)
+    memories = [record_of(entry.state, entry.time, entry.home) for entry in shown]
+    return Brief(text, memories, heads[0][1], omitted, fading, pruned)
 
 
 class _Survey(NamedTuple):
@@ -117,8 +121,7 @@ def _enough(states: Iterable[State], max_chars: int) -> Iterator[State]:
 
 def _offer(reading: Reading[_Survey]) -> list[list[_Entry]]:
     return [
-        [_entry(record_of(state, reading.time, reading.home)) for state in states]
-        for states in reading.result.lists
+        [_entry(state, reading.home, reading.time) for state in states] for states in reading.result.lists
     ]
 
 
@@ -133,8 +136,8 @@ def _choose(offer: _Offer, room: int, for_recent: int) -> list[_Entry]:
     def take(entries: Iterable[_Entry], most: int) -> None:
         nonlocal room
         for entry in entries:
-            if entry.size <= min(room, most) and entry.memory.id not in chosen:
-                chosen[entry.memory.id] = entry
+            if entry.size <= min(room, most) and entry.state.id not in chosen:
+                chosen[entry.state.id] = entry
                 room -= entry.size
                 most -= entry.size
 
@@ -149,23 +152,25 @@ def _choose(offer: _Offer, room: int, for_recent: int) -> list[_Entry]:
 
 def _in_display_order(chosen: list[_Entry], offer: _Offer) -> list[_Entry]:
     """Pins and then the rest; within each the project's first, newest first, and a file in its order."""
-    place = {entry.memory.id: index for index, entry in enumerate((*offer.pins, *offer.others))}
-    in_order = sorted(chosen, key=lambda entry: place.get(entry.memory.id, len(place)))
-    return sorted(in_order, key=lambda entry: (not entry.memory.pinned, entry.memory.home == USER))
+    place = {entry.state.id: index for index, entry in enumerate((*offer.pins, *offer.others))}
+    in_order = sorted(chosen, key=lambda entry: place.get(entry.state.id, len(place)))
+    return sorted(in_order, key=lambda entry: (not entry.state.pinned, entry.home == USER))
 
 
-def _entry(memory: MemoryRecord) -> _Entry:
+def _entry(state: State, home: str | None, time: float) -> _Entry:
     """What t2a vouches for comes first, in brackets. Stored text follows, and never starts a line."""
+    confidence, (topic, statement, _) = state.confidence(time), state.text
     facts = [
-        memory.id,
-        memory.home,
-        "pinned" if memory.pinned else memory.updated_at[:10],
-        None if memory.confidence >= 0.5 else f"confidence {memory.confidence:.2f}",
-        "CONFLICT, unsettled" if memory.conflicts else None,
+        state.id,
+        home,
+        "pinned" if state.pinned else strftime("%Y-%m-%d", gmtime(state.changed)),
+        None if confidence >= 0.5 else f"confidence {confidence:.2f}",
+        "CONFLICT, unsettled" if state.rivals else None,
     ]
-    label = "" if memory.statement.startswith(f"{memory.topic}:") else f"{memory.topic}: "
-    stored = label + "\nor: ".join((memory.statement, *memory.conflicts))
-    return _Entry(memory, f"- [{', '.join(filter(None, facts))}] " + visible(stored).replace("\n", "\n  | "))
+    label = "" if statement.startswith(f"{topic}:") else f"{topic}: "
+    stored = label + "\nor: ".join(text.statement for text in (state.text, *state.rivals))
+    line = f"- [{', '.join(filter(None, facts))}] " + visible(stored).replace("\n", "\n  | ")
+    return _Entry(state, home, time, line)
 
 
 def _footer(heads: Sequence[tuple[str | None, str | None]], omitted: int, fading: int, pruned: int) -> str:

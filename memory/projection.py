@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from t2a.memory import queries
 from t2a.memory.progress import counted
 from t2a.memory.sameness import sameness_key
-from t2a.memory.search import index
+from t2a.memory.search import tables
 from t2a.memory.state import NO_TEXT, PURGED, State, Version, advance, erased
 from t2a.memory.versions import TOOL_NAME, versions_in
 from t2a.store.event import Event
@@ -18,7 +18,7 @@ from t2a.store.view import View
 
 class MemoryProjection(Projection):
     name = "memory"
-    version = f"3.{index.INDEX_VERSION}"
+    version = f"3.{tables.INDEX_VERSION}"
     types = ("commit", "purge")
     schema = (
         # `version` holds the Version with `true` in place of its text, which the commit has.
@@ -34,7 +34,7 @@ class MemoryProjection(Projection):
         "CREATE INDEX memories_by_change ON memories (pinned, depth, position, expiry)",
         "CREATE INDEX memories_in_conflict ON memories (depth) WHERE conflicted",
         "CREATE TABLE memory_purges (memory_id TEXT PRIMARY KEY) WITHOUT ROWID",
-        *index.SCHEMA,
+        *tables.SCHEMA,
     )
 
     def apply(self, view: View, event: Event) -> None:
@@ -88,6 +88,8 @@ def _record(view: View, version: Version) -> None:
 
 
 def _store(view: View, memory_id: str, state: State | None) -> None:
+    from t2a.memory.search import index
+
     db = view.db
     held = db.execute("SELECT number, state FROM memories WHERE id = ?", (memory_id,)).fetchone()
     if state is None:

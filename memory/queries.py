@@ -7,15 +7,18 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from itertools import groupby
+from typing import TYPE_CHECKING
 
 from t2a.memory.decay import Strength
 from t2a.memory.sameness import sameness_key
-from t2a.memory.search import index
-from t2a.memory.search.candidates import Keep
+from t2a.memory.search import tables
 from t2a.memory.state import NO_TEXT, PURGED, State, Version, erased, resolve, state_from_json
 from t2a.memory.versions import read_text
 from t2a.store.errors import InputError
 from t2a.store.view import View
+
+if TYPE_CHECKING:
+    from t2a.memory.search.candidates import Keep
 
 STATUSES = ("active", "conflict", "pruned", "superseded", "forgotten", "purged")
 _LISTED = "number IN (SELECT value FROM json_each(:numbers))"
@@ -84,6 +87,8 @@ def says(state: State, sameness: int) -> bool:
 
 def search(view: View, query: str, limit: int, among: str = "active") -> list[State]:
     """Best first, among the `active`, the `alive` (pruned ones too) or `all`."""
+    from t2a.memory.search import index
+
     query = query.encode(errors="replace").decode()
     if view.is_past:
         return _search_past(view, query, limit, among)
@@ -92,6 +97,8 @@ def search(view: View, query: str, limit: int, among: str = "active") -> list[St
 
 def alike(view: View, memory_id: str, statement: str, least: float) -> list[State]:
     """A few other memories, active now, that share at least this much of their terms with one's statement."""
+    from t2a.memory.search import index
+
     own = {row[0] for row in view.db.execute("SELECT number FROM memories WHERE id = ?", (memory_id,))}
     active = _keeping(view, "active")
     found = index.alike(view.db, statement, keep=lambda numbers: active(numbers) - own, least=least)
@@ -132,6 +139,8 @@ def counts(view: View) -> dict[str, int]:
 
 
 def index_state(db: sqlite3.Connection, number: int, state: State) -> None:
+    from t2a.memory.search import index
+
     statements = "\n".join(text.statement for text in (state.text, *state.rivals))
     index.put(db, number, statements, state.text.topic, state.text.keywords)
 
@@ -157,8 +166,10 @@ def rank_apart(matches: Sequence[State], query: str) -> list[State]:
 
 
 def _rank(numbered: dict[int, State], query: str, keep: Keep, limit: int) -> list[State]:
+    from t2a.memory.search import index
+
     with closing(sqlite3.connect(":memory:")) as db:
-        for statement in index.SCHEMA:
+        for statement in tables.SCHEMA:
             db.execute(statement)
         for number, state in numbered.items():
             index_state(db, number, state)

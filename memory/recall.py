@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from t2a.memory import queries
 from t2a.memory.homes import Homes, Reading
 from t2a.memory.record import MemoryRecord, record_of
-from t2a.memory.search.similar import similarity
 from t2a.memory.state import State
 from t2a.store.view import View
 
@@ -59,6 +58,8 @@ def search(homes: Homes, query: str, limit: int, at: str | None, every_status: b
 
 def alike(homes: Homes, memory_id: str, statement: str) -> list[MemoryRecord]:
     """Other active memories that say much the same, or its opposite; the closest first."""
+    from t2a.memory.search.similar import similarity
+
     readings = homes.read(lambda view: queries.alike(view, memory_id, statement, _CLOSE_ENOUGH))
     found = [memory for reading in readings for memory in _records(reading)]
     return sorted(found, key=lambda memory: -similarity(statement, memory.statement))[:_CLOSE_MATCHES]

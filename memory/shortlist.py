@@ -39,11 +39,17 @@ def tally(view: View) -> Tally:
 def recent(view: View, *, pinned: bool) -> Iterator[State]:
     """Active memories by their latest change, newest first; those of one commit in its own order."""
     scope = "memories INDEXED BY memories_by_change WHERE pinned = :pinned AND expiry >= :now"
+    # A commit at a time, since sorting across commits would first read the whole of a large import.
     older = f"SELECT depth FROM {scope} AND depth < :depth ORDER BY depth DESC LIMIT 1"
+    query = f"SELECT state FROM {scope} AND depth = ({older}) ORDER BY position"
     values = {"pinned": pinned, "now": view.time, "depth": float("inf")}
-    while row := view.db.execute(older, values).fetchone():
-        values["depth"] = row[0]
-        yield from _states(view, f"SELECT state FROM {scope} AND depth = :depth ORDER BY position", values)
+    while True:
+        state = None
+        for state in _states(view, query, values):
+            yield state
+        if state is None:
+            return
+        values = {**values, "depth": state.order[0]}
 
 
 def newest(view: View) -> State | None:

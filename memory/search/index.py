@@ -9,18 +9,6 @@ from t2a.memory.search.scoring import NEIGHBOURS, Scorer, Weights, with_context
 from t2a.memory.search.similar import overlap
 from t2a.memory.search.terms import FUNCTION_MARK, content_terms, terms
 
-# Raise this whenever the tables or the terms of any text change.
-INDEX_VERSION = 3
-
-SCHEMA = (
-    """CREATE TABLE search_texts
-       (id INTEGER PRIMARY KEY, statement TEXT, labels TEXT, subject TEXT, length INTEGER)""",
-    """CREATE VIRTUAL TABLE search_postings
-       USING fts5(terms, content='', detail=none, columnsize=0, tokenize="ascii tokenchars '+#.'")""",
-    "CREATE VIRTUAL TABLE search_vocabulary USING fts5vocab(search_postings, row)",
-    "CREATE TABLE search_totals AS SELECT 0 AS memories, 0 AS length",
-)
-
 _POOL_SIZE = 40
 _ALIKE_POOL_SIZE = 12
 _HITS_WITH_CONTEXT = 8

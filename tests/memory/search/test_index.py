@@ -6,12 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support import shared_case
-from t2a.memory.search import index
+from t2a.memory.search import index, tables
 
 
 def indexed(statements, path=":memory:"):
     db = sqlite3.connect(path)
-    for statement in index.SCHEMA:
+    for statement in tables.SCHEMA:
         db.execute(statement)
     for rowid, statement in enumerate(statements):
         index.put(db, rowid, statement, "", ())

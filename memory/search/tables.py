@@ -1,0 +1,13 @@
+"""The index's tables, apart from its code, so that a command which never searches need not load that."""
+
+# Raise this whenever the tables or the terms of any text change.
+INDEX_VERSION = 3
+
+SCHEMA = (
+    """CREATE TABLE search_texts
+       (id INTEGER PRIMARY KEY, statement TEXT, labels TEXT, subject TEXT, length INTEGER)""",
+    """CREATE VIRTUAL TABLE search_postings
+       USING fts5(terms, content='', detail=none, columnsize=0, tokenize="ascii tokenchars '+#.'")""",
+    "CREATE VIRTUAL TABLE search_vocabulary USING fts5vocab(search_postings, row)",
+    "CREATE TABLE search_totals AS SELECT 0 AS memories, 0 AS length",
+)
