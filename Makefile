@@ -12,13 +12,16 @@ unexport PYTHONDONTWRITEBYTECODE
 FILES := $(shell find $(SOURCE) -type f -not -path '*/__pycache__/*' | sort | cksum | cut -d' ' -f1)
 LINKED := $(VENV)/linked-$(FILES)
 
-.PHONY: demo test soak bench reference lint format setup clean
+.PHONY: demo test test-docs soak bench reference lint format setup clean
 
 demo: $(LINKED)
 	$(BIN)/t2a demo
 
 test: $(VENV)/test $(LINKED)
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
+
+test-docs: $(VENV)/test $(LINKED)
+	$(BIN)/pytest -q -n auto --maxprocesses 4 -m docs tests/test_docs.py
 
 soak: setup
 	$(BIN)/pytest -q -m soak
