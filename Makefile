@@ -12,16 +12,21 @@ unexport PYTHONDONTWRITEBYTECODE
 FILES := $(shell find $(SOURCE) -type f -not -path '*/__pycache__/*' | sort | cksum | cut -d' ' -f1)
 LINKED := $(VENV)/linked-$(FILES)
 
-.PHONY: demo test test-docs soak bench reference lint format setup clean
+PYTEST := $(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
+# Together these would take `make test` past five minutes on a slow machine.
+SLOW := tests/test_docs.py tests/examples tests/store/test_kills.py tests/store/test_concurrency.py \
+	tests/capsule/test_convergence.py tests/agents/test_agent_command.py tests/memory/search/test_recall.py
+
+.PHONY: demo test test-slow soak bench reference lint format setup clean
 
 demo: $(LINKED)
 	$(BIN)/t2a demo
 
 test: $(VENV)/test $(LINKED)
-	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
+	$(PYTEST) $(addprefix --ignore=,$(SLOW))
 
-test-docs: $(VENV)/test $(LINKED)
-	$(BIN)/pytest -q -n auto --maxprocesses 4 -m docs tests/test_docs.py
+test-slow: $(VENV)/test $(LINKED)
+	$(PYTEST) $(SLOW)
 
 soak: setup
 	$(BIN)/pytest -q -m soak

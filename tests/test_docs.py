@@ -46,7 +46,6 @@ def script_of(page):
     )
 
 
-@pytest.mark.docs
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_examples_run_and_the_links_lead_somewhere(page, tmp_path):
     text = page.read_text(encoding="utf-8")
