@@ -1,11 +1,10 @@
 """The files of a project that a citation may read: as they are on disk, or in one revision."""
 
-from __future__ import annotations
-
+import mmap
 import os
 import stat
 from collections.abc import Collection, Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
 from t2a.store.errors import InputError
@@ -139,16 +138,16 @@ class Files:
 
         Its index lists each name in order, after its length and before a NUL.
         """
-        try:
-            with open(f"{self.top}/.git/index", "rb") as file:
-                index = file.read()
-        except OSError:
-            return set()
         tracked, start = set(), 0
-        for name in sorted(map(os.fsencode, paths)) if index[:8] == b"DIRC\0\0\0\2" else ():
-            if (at := index.find(len(name).to_bytes(2) + name + b"\0", start)) >= 0:
-                tracked.add(os.fsdecode(name))
-                start = at
+        with (
+            suppress(OSError, ValueError),
+            open(f"{self.top}/.git/index", "rb") as file,
+            mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as index,
+        ):
+            for name in sorted(map(os.fsencode, paths)) if index[:8] == b"DIRC\0\0\0\2" else ():
+                if (at := index.find(len(name).to_bytes(2) + name + b"\0", start)) >= 0:
+                    tracked.add(os.fsdecode(name))
+                    start = at
         return tracked
 
     def _content(self, real: str) -> bytes | Unread:

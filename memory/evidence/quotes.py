@@ -122,12 +122,14 @@ def _laid_out(citation: Citation, text: str) -> Iterator[Span]:
     words = [word for word in words_in(quote) if word not in ("var", "let", "const")] if wanted.words else []
     if not words or not all(word in text for word in words):
         return
-    reach, read = 4 * len(quote) + 200, 0
+    reach, read, whole = 4 * len(quote) + 200, 0, set(re.findall(_WORD, " ".join(words)))
     for at in islice(_offsets(_rarest(" ".join(words), text)[0], text), MOST_PLACES):
         if at + reach // 2 < read:
             continue
-        read = _line_end(text, at + reach)
-        found = Tokens(text, Span(_line_start(text, max(0, at - reach)), read))
+        start, read = _line_start(text, max(0, at - reach)), _line_end(text, at + reach)
+        if not whole.issubset(re.findall(_WORD, text[start:read])):  # Ten times as quick as making tokens.
+            continue
+        found = Tokens(text, Span(start, read))
         for index, word in enumerate(found.words):
             if word == wanted.words[0] and (end := found.end_of(wanted, index, citation.path)):
                 span = Span(found.spans[index][0], end)

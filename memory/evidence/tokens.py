@@ -1,7 +1,5 @@
 """Compare text as tokens, without what a formatter or a type checker has a person add or take."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 
@@ -44,7 +42,7 @@ class Tokens:
         self.words.append(word)
         self.spans.append(span)
 
-    def end_of(self, wanted: Tokens, index: int, path: str) -> int | None:
+    def end_of(self, wanted: "Tokens", index: int, path: str) -> int | None:
         """Where `wanted` ends in the text, if it starts at this token."""
         at, opened = 0, 0
         while at < len(wanted.words):

@@ -1,16 +1,14 @@
 """What an agent should know at the start of its work, within a size."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, filterfalse, groupby, islice, zip_longest
+from itertools import chain, filterfalse, groupby, zip_longest
 from time import localtime, strftime
 from typing import Any, NamedTuple
 
 from t2a.constraints.language.invisible import visible
 from t2a.memory.model.bookkeeping import is_bookkeeping
-from t2a.memory.model.citation import DOUBTED
+from t2a.memory.model.citation import DOUBTED, Finding, evidence_of
 from t2a.memory.model.record import MemoryRecord
 from t2a.memory.model.state import State
 from t2a.memory.reading import evidence
@@ -32,7 +30,7 @@ _LEFT_OUT = "Pins that did not fit, by their stored topics: "
 _TOPICS_NAMED = 40
 _FURTHER_PINS = 300
 """How many pins beyond the brief's room are read for their topics."""
-_LEAST_FRAMING = len("- [m-3f9a1c07b2d4, pinned] : ")
+_LEAST_FRAMING = len("- [m-3f9a1c07b2d4, 2026-03-01] : \n")
 _RECENT_SHARE = 4
 """When pins overflow, one part in this many is kept for recent changes."""
 
@@ -57,14 +55,12 @@ class Brief(NamedTuple):
 
 class _Entry(NamedTuple):
     state: State
-    record: MemoryRecord
+    reading: Reading[Any]
+    findings: Sequence[Finding]
+    is_doubted: bool
     text: str
     follows: str | None = None
     """In an outline, the id of the entry without which this one's lines would mislead."""
-
-    @property
-    def is_doubted(self) -> bool:
-        return self.record.evidence in DOUBTED
 
 
 class _Offer(NamedTuple):
@@ -77,6 +73,14 @@ class _Offer(NamedTuple):
     pins: list[_Entry]
     others: list[_Entry]
     bookkeeping: list[_Entry]
+
+
+class _Survey(NamedTuple):
+    head: str | None
+    tally: shortlist.Tally
+    lists: list[list[State]]
+    """In the order of an offer's fields."""
+    pinned_topics: Counter[str]
 
 
 def brief(homes: Homes, max_chars: int, measure: Callable[[str], int] = len) -> Brief:
@@ -115,7 +119,7 @@ def brief(homes: Homes, max_chars: int, measure: Callable[[str], int] = len) -> 
     topics = _left_out(readings, shown, room, size) if omitted_pins else ""
     lines = [*heading, *(entry.text for entry in shown), topics, _footer(heads, omitted, fading, pruned)]
     text = "\n".join(filter(None, lines)) if room >= 0 else ""
-    memories = [entry.record for entry in shown]
+    memories = [evidence.record(entry.state, entry.reading, entry.findings) for entry in shown]
     return Brief(text, memories, heads[0][1], omitted, fading, pruned, omitted_pins)
 
 
@@ -124,7 +128,7 @@ def _left_out(
 ) -> str:
     """The line that names the topics of the pins that are not shown, as far as there is room."""
     topics = sum((reading.result.pinned_topics for reading in readings), Counter[str]())
-    topics -= Counter(entry.record.topic for entry in shown if entry.state.pinned)
+    topics -= Counter(entry.state.text.topic for entry in shown if entry.state.pinned)
     paths = [visible(topic).split(" / ") for topic in topics]
     # A file's title would take the room of its sections.
     start = min(shared_length(paths), min(map(len, paths)) - 1) if paths else 0
@@ -134,14 +138,6 @@ def _left_out(
         if size(line) <= room:
             return line
     return ""
-
-
-class _Survey(NamedTuple):
-    head: str | None
-    tally: shortlist.Tally
-    lists: list[list[State]]
-    """In the order of an offer's fields."""
-    pinned_topics: Counter[str]
 
 
 def _survey(view: View, max_chars: int) -> _Survey:
@@ -156,18 +152,18 @@ def _survey(view: View, max_chars: int) -> _Survey:
 
     correction = next(filterfalse(is_bookkeeping, shortlist.corrected(view)), None)
     latest = filterfalse(is_bookkeeping, filter(None, (correction, shortlist.newest(view))))
-    every_pin = shortlist.recent(view, pinned=True)
-    sources = (
-        shortlist.conflicted(view),
-        filterfalse(is_bookkeeping, shortlist.corrected(view)),
-        every_pin,
-        unpinned(),
-        notes,
-    )
-    lists = [list(latest), *(list(_enough(states, max_chars)) for states in sources)]
-    tally, pins = shortlist.tally(view), lists[_Offer._fields.index("pins")]
-    further = islice(every_pin, _FURTHER_PINS)
-    return _Survey(view.head_id(), tally, lists, Counter(state.text.topic for state in chain(pins, further)))
+    tally, pins = shortlist.tally(view), list(_enough(shortlist.recent(view, pinned=True), max_chars))
+    for_recent = max_chars // _RECENT_SHARE if len(pins) < tally.pinned else max_chars
+    lists = [
+        list(latest),
+        list(_enough(shortlist.conflicted(view), max_chars)),
+        list(_enough(filterfalse(is_bookkeeping, shortlist.corrected(view)), for_recent)),
+        pins,
+        list(_enough(unpinned(), for_recent)),
+        list(_enough(notes, for_recent)),
+    ]
+    topics = Counter(shortlist.pinned_topics(view, len(pins) + _FURTHER_PINS))
+    return _Survey(view.head_id(), tally, lists, topics)
 
 
 def _enough(states: Iterable[State], max_chars: int) -> Iterator[State]:
@@ -189,8 +185,8 @@ def _enough(states: Iterable[State], max_chars: int) -> Iterator[State]:
 
 def _offer(homes: Homes, reading: Reading[_Survey]) -> list[list[_Entry]]:
     states = list({state.id: state for states in reading.result.lists for state in states}.values())
-    records = evidence.records(homes, Reading(reading.home, states, reading.time, ""), lines=False)
-    entries = {state.id: _entry(state, record) for state, record in zip(states, records, strict=True)}
+    findings = evidence.findings(homes.named(reading.home).home, states, lines=False)
+    entries = {state.id: _entry(state, reading, findings.get(state.id, ())) for state in states}
     return [[entries[state.id] for state in states] for states in reading.result.lists]
 
 
@@ -205,14 +201,14 @@ def _outlined(pins: list[_Entry], margin: str) -> list[_Entry]:
     for _, entries in groupby(pins, lambda entry: entry.state.order[:2]):
         plain: list[_Entry] = []
         for entry in entries:
-            is_plain = not (entry.is_doubted or entry.state.rivals or entry.record.confidence < 0.5)
+            is_plain = not (entry.is_doubted or entry.state.rivals or entry.state.strength.base < 0.5)
             (plain if is_plain else result).append(entry)
         if len(plain) < 2:
             result += plain
             continue
         first = plain[0]
         opening = first.text.partition("] ")[0].replace(first.state.id, f"{first.state.id} and on", 1) + "]"
-        texts = outline([(entry.record.topic, entry.record.statement) for entry in plain])
+        texts = outline([entry.state.text[:2] for entry in plain])
         for before, entry, text in zip([None, *plain], plain, texts, strict=False):
             lines = margin + visible(text).replace("\n", f"\n{margin}")
             follows = before.state.id if before else None
@@ -255,26 +251,27 @@ def _in_display_order(chosen: list[_Entry], offer: _Offer) -> list[_Entry]:
     place = {entry.state.id: index for index, entry in enumerate((*offer.pins, *offer.others))}
     in_order = sorted(chosen, key=lambda entry: place.get(entry.state.id, len(place)))
     return sorted(
-        in_order, key=lambda entry: (entry.is_doubted, not entry.state.pinned, entry.record.home == USER)
+        in_order, key=lambda entry: (entry.is_doubted, not entry.state.pinned, entry.reading.home == USER)
     )
 
 
-def _entry(state: State, record: MemoryRecord) -> _Entry:
+def _entry(state: State, reading: Reading[Any], findings: Sequence[Finding]) -> _Entry:
     """What t2a vouches for comes first, in brackets. Stored text follows, and never starts a line."""
-    confidence, topic, statement = record.confidence, record.topic, record.statement
+    topic, statement = state.text[:2]
+    confidence, source = state.confidence(reading.time), evidence_of(findings) if findings else None
     facts = [
         state.id,
-        record.home,
+        reading.home,
         "pinned" if state.pinned else None,
         strftime("%Y-%m-%d", localtime(state.changed)),
         None if confidence >= 0.5 else f"confidence {confidence:.2f}",
         "CONFLICT, unsettled" if state.rivals else None,
-        f"DOUBTED, source {record.evidence}" if record.evidence in DOUBTED else None,
+        f"DOUBTED, source {source}" if source in DOUBTED else None,
     ]
     label = "" if statement.startswith(f"{topic}:") else f"{topic}: "
     stored = label + "\nor: ".join(text.statement for text in (state.text, *state.rivals))
     line = f"- [{', '.join(filter(None, facts))}] " + visible(stored).replace("\n", "\n  | ")
-    return _Entry(state, record, line)
+    return _Entry(state, reading, findings, source in DOUBTED, line)
 
 
 def _footer(heads: Sequence[tuple[str | None, str | None]], omitted: int, fading: int, pruned: int) -> str:

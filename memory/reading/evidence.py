@@ -5,34 +5,42 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from t2a.memory.model.citation import DOUBTED, HOLDS, evidence_of
+from t2a.memory.model.citation import DOUBTED, HOLDS, Finding, evidence_of
 from t2a.memory.model.record import MemoryRecord, record_of
 from t2a.memory.model.state import ALIVE, State
 from t2a.memory.reading.homes import Homes, Reading
 from t2a.memory.tables import shortlist
+from t2a.store.home import Home
 
 
-def records(
-    homes: Homes, reading: Reading[Sequence[State]], start: Path | None = None, *, lines: bool = True
-) -> list[MemoryRecord]:
-    """With their evidence in the project around `start`. Without `lines`, findings hold no new text."""
-    states = reading.result
-    made = [record_of(state, reading.time, reading.home) for state in states]
-    watched = [at for at, state in enumerate(states) if state.text.is_watched and state.life == ALIVE]
+def records(homes: Homes, reading: Reading[Sequence[State]], start: Path | None = None) -> list[MemoryRecord]:
+    """With their evidence in the project around `start`."""
+    found = findings(homes.named(reading.home).home, reading.result, start)
+    return [record(state, reading, found.get(state.id, ())) for state in reading.result]
+
+
+def record(state: State, reading: Reading[object], found: Sequence[Finding]) -> MemoryRecord:
+    made = record_of(state, reading.time, reading.home)
+    return made._replace(evidence=evidence_of(found), findings=tuple(found)) if found else made
+
+
+def findings(
+    home: Home, states: Sequence[State], start: Path | None = None, *, lines: bool = True
+) -> dict[str, Sequence[Finding]]:
+    """By the id of each that is watched. Without `lines`, they hold no new text."""
+    watched = {state.id: state.text for state in states if state.text.is_watched and state.life == ALIVE}
     if not watched:
-        return made
+        return {}
     from t2a.memory.evidence.files import GitFailed
     from t2a.memory.evidence.project import Project
     from t2a.memory.evidence.weigh import screened, weigh
 
     try:
-        weighed = weigh(Project(homes.named(reading.home).home, start), [states[at].text for at in watched])
+        weighed = weigh(Project(home, start), list(watched.values()))
     except GitFailed:  # `check` says why.
-        return made
-    for at, findings in zip(watched, weighed, strict=True):
-        shown = screened(findings) if lines else tuple(each._replace(new=None) for each in findings)
-        made[at] = made[at]._replace(evidence=evidence_of(findings), findings=shown)
-    return made
+        return {}
+    shown = (screened(found) if lines else [each._replace(new=None) for each in found] for found in weighed)
+    return dict(zip(watched, shown, strict=True))
 
 
 def doubted_last(memories: Sequence[MemoryRecord]) -> list[MemoryRecord]:

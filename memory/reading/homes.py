@@ -1,7 +1,5 @@
 """The homes that one caller sees: its own and, in a project, the user's as well."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """What `read` and `search` find, over every home that the caller sees."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 

@@ -19,7 +19,7 @@ from t2a.store.progress import counted
 
 class MemoryProjection(Projection):
     name = queries.PROJECTION
-    version = f"7.{tables.INDEX_VERSION}"
+    version = f"8.{tables.INDEX_VERSION}"
     types = ("commit", "purge", "approval")
     schema = (
         # `version` holds the Version with `true` in place of its text, which the commit has.
@@ -32,9 +32,10 @@ class MemoryProjection(Projection):
         "CREATE INDEX memory_losses ON memory_versions (memory_id) WHERE is_erased",
         # `expiry` is the last moment at which a memory is active, and NULL for one that is not alive.
         """CREATE TABLE memories (number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, life TEXT, expiry REAL,
-            pinned INTEGER, conflicted INTEGER, depth INTEGER, position INTEGER, state TEXT)""",
+            pinned INTEGER, conflicted INTEGER, depth INTEGER, position INTEGER, pin_topic TEXT,
+            state TEXT)""",
         "CREATE INDEX memories_by_expiry ON memories (expiry, conflicted, pinned, life)",
-        "CREATE INDEX memories_by_change ON memories (pinned, depth, position, expiry)",
+        "CREATE INDEX memories_by_change ON memories (pinned, depth, position, expiry, pin_topic)",
         "CREATE INDEX memories_in_conflict ON memories (depth) WHERE conflicted",
         "CREATE TABLE memory_purges (memory_id TEXT PRIMARY KEY) WITHOUT ROWID",
         """CREATE TABLE memory_paths (is_glob INTEGER, path TEXT, number INTEGER,
@@ -154,10 +155,10 @@ def _store(view: View, memory_id: str, state: State | None) -> None:
     columns = (state.life, expiry, state.pinned, bool(state.rivals), state.order[0], state.order[2])
     if held:  # Not REPLACE, as in `_record`.
         db.execute("DELETE FROM memories WHERE number = ?", held[:1])
-    row = state_to_json(state)
+    row, pin_topic = state_to_json(state), state.text.topic if state.pinned else None
     number = db.execute(
-        "INSERT INTO memories VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (held[0] if held else None, memory_id, *columns, json.dumps(row)),
+        "INSERT INTO memories VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (held[0] if held else None, memory_id, *columns, pin_topic, json.dumps(row)),
     ).lastrowid
     if state.life == "alive" and any((text := state.text)[3:]):
         paths = {(False, c.path) for c in (*text.citations, *text.watched)} | {(True, g) for g in text.globs}

@@ -3,12 +3,10 @@
 They read the tables of the present, and are not for a view of the past.
 """
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
-from itertools import chain
-from typing import NamedTuple
+from itertools import chain, islice
+from typing import Any, NamedTuple
 
 from t2a.memory.model.decay import DAY
 from t2a.memory.model.state import State, state_from_json
@@ -17,6 +15,7 @@ from t2a.store.cache.view import View
 
 FADING_SECONDS = 7 * DAY
 """A memory is fading if it will be pruned within this time."""
+_STRETCH = 100
 
 
 class Tally(NamedTuple):
@@ -43,18 +42,30 @@ def tally(view: View) -> Tally:
 
 def recent(view: View, *, pinned: bool) -> Iterator[State]:
     """Active memories by their latest change, newest first; those of one commit in its own order."""
+    query = "SELECT state FROM memories WHERE number = ?"
+    for number in _by_change(view, pinned, "number"):
+        yield state_from_json(json.loads(tables_in(view).execute(query, (number,)).fetchone()[0]))
+
+
+def pinned_topics(view: View, limit: int) -> Iterator[str]:
+    """That of each pin, in the order of `recent`."""
+    return islice(_by_change(view, True, "pin_topic"), limit)
+
+
+def _by_change(view: View, pinned: bool, column: str) -> Iterator[Any]:
+    """Some commits at a time, since sorting across all would first read the whole of a large import."""
     scope = "memories INDEXED BY memories_by_change WHERE pinned = :pinned AND expiry >= :now"
-    # A commit at a time, since sorting across commits would first read the whole of a large import.
-    older = f"SELECT depth FROM {scope} AND depth < :depth ORDER BY depth DESC LIMIT 1"
-    query = f"SELECT state FROM {scope} AND depth = ({older}) ORDER BY position"
-    values = {"pinned": pinned, "now": view.time, "depth": float("inf")}
-    while True:
-        state = None
-        for state in _states(view, query, values):
-            yield state
-        if state is None:
-            return
-        values = {**values, "depth": state.order[0]}
+    db, values = tables_in(view), {"pinned": pinned, "now": view.time, "above": float("inf")}
+    last = f"SELECT depth FROM {scope} AND depth < :above ORDER BY depth DESC LIMIT 1 OFFSET {_STRETCH}"
+    while values["above"] >= 0:
+        values["last"] = (db.execute(last, values).fetchone() or (-1,))[0]
+        for stretch in (
+            "depth > :last AND depth < :above ORDER BY depth DESC, position",
+            "depth = :last ORDER BY position",
+        ):
+            for (value,) in db.execute(f"SELECT {column} FROM {scope} AND {stretch}", values):
+                yield value
+        values = {**values, "above": values["last"]}
 
 
 def newest(view: View) -> State | None:

@@ -4,6 +4,7 @@ import pytest
 
 from support.commands import t2a_memory
 from support.memories import added, in_conflict, json_lines, statements
+from t2a.memory.tables import shortlist
 
 
 def rules(count):
@@ -143,3 +144,16 @@ def test_pins_that_do_not_fit_are_reported_and_their_topics_named(home, tmp_path
 def test_the_size_can_be_measured_in_bytes(memory):
     memory.import_data(json_lines(*(f"规则{n}必须遵守" for n in range(200))), pin=True)
     assert 1800 < len(memory.brief(2000, measure=lambda text: len(text.encode())).text.encode()) < 2000
+
+
+@pytest.mark.parametrize("stretch", [0, 1, 3, 100])
+def test_recent_memories_keep_their_order_wherever_a_stretch_ends(workflow, memory, monkeypatch, stretch):
+    monkeypatch.setattr(shortlist, "_STRETCH", stretch)
+    batches = [rules(12)[start:end] for start, end in ((0, 1), (1, 6), (6, 7), (7, 8), (8, 12))]
+    for batch in batches:
+        memory.import_data(json_lines(*({"statement": s, "topic": s[:16]} for s in batch)), pin=True)
+    expected = [statement for batch in reversed(batches) for statement in batch]
+    found = workflow.read(lambda view: list(shortlist.recent(view, pinned=True)))
+    assert [state.text.statement for state in found] == expected
+    topics = workflow.read(lambda view: list(shortlist.pinned_topics(view, 7)))
+    assert topics == [state.text.topic for state in found[:7]]
