@@ -7,6 +7,7 @@ import gc
 import os
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -68,6 +69,24 @@ class Program(click.Group):
             meant = "".join(f" Did you mean `{known[n]}`?" for n in get_close_matches(args[0], known, 1))
             ctx.fail(f"No such command {args[0]!r}.{meant}")
         return super().resolve_command(ctx, args)
+
+    def run(self) -> None:
+        """As the installed script, which skips Python's taking apart of every module at exit."""
+        status: object = None
+
+        def leave() -> None:
+            with suppress(OSError, ValueError):  # Python then reports the stream, as usual.
+                sys.stdout.flush()
+                sys.stderr.flush()
+                if isinstance(status, int):
+                    os._exit(status)
+
+        atexit.register(leave)  # The first registered runs last.
+        try:
+            self.main()
+        except SystemExit as ended:
+            status = ended.code
+            raise
 
     def main(self, *args: Any, **options: Any) -> Any:
         output.prepare_streams()

@@ -8,8 +8,6 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
-from t2a.capsule.protocol.limits import STATEMENT_CHARACTERS, request_bytes
-from t2a.capsule.protocol.verdict import Verdict
 from t2a.capsule.tools.task import find_task
 from t2a.capsule.workflow.workflow import Workflow
 from t2a.memory.model.citation import DOUBTED
@@ -26,6 +24,7 @@ from t2a.store.progress import StageProgress, reporting_to
 
 if TYPE_CHECKING:
     from t2a.capsule.protocol.folder import Handoff
+    from t2a.capsule.protocol.verdict import Verdict
     from t2a.memory.reading.brief import Brief
     from t2a.memory.reading.history import MemoryVersion
 
@@ -62,6 +61,7 @@ class Memory:
 
     def remember(self, text: str) -> Handoff:
         """Hand a text to the calling agent, which proposes what to store. Raises Refused for a secret."""
+        from t2a.capsule.protocol.limits import request_bytes
         from t2a.memory.handoffs.remember import remember_capsule
 
         request_bytes(text)
@@ -307,6 +307,8 @@ class Memory:
         return verdict._replace(details={**verdict.details, "home": home}) if home else verdict
 
     def _change(self, op: str, memory_id: str | None = None, **given: Any) -> Verdict:
+        from t2a.capsule.protocol.limits import STATEMENT_CHARACTERS
+
         fields = {name: value for name, value in given.items() if value is not None}
         if "keywords" in fields:
             fields["keywords"] = (

@@ -8,10 +8,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from t2a.capsule.tools.rules import Rule
 from t2a.capsule.tools.task import Task
 from t2a.capsule.tools.tool import Case, Review, SyncWatch, Tool
-from t2a.constraints.model.violation import Violation
 from t2a.memory.model.bookkeeping import PIPELINE_ACTOR
 from t2a.memory.model.state import NO_TEXT, RENEW, resolve
 from t2a.memory.model.versions import RETURNED, TOOL_NAME, memories_in, only_renews, read_text, text_name
@@ -22,6 +20,8 @@ from t2a.store.format.event import Event, Json
 
 if TYPE_CHECKING:
     from t2a.capsule.tools.comparison import Change, Comparison, Foreseen, Section
+    from t2a.capsule.tools.rules import Rule
+    from t2a.constraints.model.violation import Violation
     from t2a.purge.search import CopySearch, Finder
 
 _CONFLICTS_LISTED = 20

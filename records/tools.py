@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 from t2a.capsule.tools.task import Task
 from t2a.capsule.tools.tool import Case, Review, SyncWatch, Tool
-from t2a.constraints.model.violation import Violation
 from t2a.records.tables import RecordsProjection
 from t2a.store.cache.view import View
 from t2a.store.format.event import Event, Json
 
 if TYPE_CHECKING:
     from t2a.capsule.tools.comparison import Change, Comparison, Foreseen, Section
+    from t2a.constraints.model.violation import Violation
     from t2a.purge.search import CopySearch, Finder
 
 _LISTED = 20
@@ -31,6 +31,8 @@ def _reviews_all(view: View) -> bool:
 def _under_policy(case: Case, review: Review) -> Review:
     if case.policy.review != "all":
         return review
+    from t2a.constraints.model.violation import Violation
+
     hold = Violation("review", "review_all", "", "the policy `review` asks a person to approve every change.")
     return review._replace(holds=[*review.holds, hold])
 
@@ -55,6 +57,8 @@ class CollectionTool(Tool):
         if len(dump_json(proposal, indent=None)) <= DEFINITION_BYTES:
             return ()
         message = f"a definition has at most {DEFINITION_BYTES >> 10} KiB. Share its parts through $defs."
+        from t2a.constraints.model.violation import Violation
+
         return [Violation("limit", "too_large", "", message)]
 
     def review(self, case: Case) -> Review:

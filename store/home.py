@@ -1,7 +1,5 @@
 """Where a ledger, its task folders and its cache live, and how they are found."""
 
-from __future__ import annotations
-
 import os
 import re
 from contextlib import suppress

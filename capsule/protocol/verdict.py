@@ -1,7 +1,5 @@
 """The answer of the workflow to a proposal."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple

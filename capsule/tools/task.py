@@ -1,7 +1,5 @@
 """A task as the ledger records it, and how a capsule's files are stored in its handoff."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Collection, Mapping
 from typing import NamedTuple

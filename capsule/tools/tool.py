@@ -6,10 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
-from t2a.capsule.tools.rules import Rule
 from t2a.capsule.tools.task import Task
-from t2a.constraints.model.policy import Policy
-from t2a.constraints.model.violation import Violation
 from t2a.store.cache.projection import Projection
 from t2a.store.cache.view import View
 from t2a.store.format.event import Event, Json
@@ -19,7 +16,10 @@ if TYPE_CHECKING:
     from t2a.capsule.protocol.verdict import Verdict
     from t2a.capsule.tools.added_checks import Proposed
     from t2a.capsule.tools.comparison import Change, Comparison, Foreseen, Section
+    from t2a.capsule.tools.rules import Rule
     from t2a.constraints.model.check import Check
+    from t2a.constraints.model.policy import Policy
+    from t2a.constraints.model.violation import Violation
     from t2a.store.ledger.transaction import Transaction
 
 T = TypeVar("T")

@@ -6,13 +6,13 @@ import os
 from typing import TYPE_CHECKING
 
 from t2a.capsule.tools.task import LOCATION_TEXT, Task, capsule_files, load_task
-from t2a.constraints.model.violation import Violation
 from t2a.store.cache.projection import Projection
 from t2a.store.cache.view import View
 from t2a.store.format.event import Event, digest
 
 if TYPE_CHECKING:
     from t2a.capsule.protocol.folder import CapsuleFolder
+    from t2a.constraints.model.violation import Violation
 
 
 class ForeignCapsules(Projection):
@@ -54,6 +54,8 @@ def locate(view: View, folder: CapsuleFolder) -> Task | None:
 
 def faults_of(view: View, handoff: Event, folder: CapsuleFolder) -> list[Violation]:
     """How the folder differs from what the handoff recorded."""
+    from t2a.constraints.model.violation import Violation
+
     recorded = capsule_files(view, handoff)
     if any(fault.code not in ("invalid_task", "missing_file") for fault in folder.violations):
         return folder.violations

@@ -7,8 +7,6 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from t2a.capsule.protocol.screening import screen, secret_in
-from t2a.capsule.protocol.verdict import Refused, Verdict
 from t2a.capsule.tools.registry import Registry
 from t2a.capsule.tools.task import INPUT_TEXT, LOCATION_TEXT, Reverts, Task, find_task
 from t2a.capsule.tools.tool import Capsule, Tool
@@ -25,6 +23,7 @@ from t2a.store.ledger.ledger import Ledger
 
 if TYPE_CHECKING:
     from t2a.capsule.protocol.folder import Handoff
+    from t2a.capsule.protocol.verdict import Verdict
     from t2a.capsule.workflow.signed_approval import Signature
     from t2a.capsule.workflow.steps import Stage
     from t2a.store.keys.person import Person
@@ -53,7 +52,7 @@ class Workflow:
             Reverts(),
             *self.tools.projections(),
         ]
-        self.ledger = Ledger(self.home, projections, screen)
+        self.ledger = Ledger(self.home, projections, _screen)
         self._actor = actor
         self._has_warned = False
 
@@ -108,6 +107,7 @@ class Workflow:
 
         `compose` may append notes. `folder` is for a capsule outside the home.
         """
+        from t2a.capsule.protocol.verdict import Refused, Verdict
         from t2a.capsule.workflow import steps
         from t2a.capsule.workflow.foreign_capsules import location_of
 
@@ -149,6 +149,7 @@ class Workflow:
         If it raises, nothing is recorded. A dry run makes every check, and records nothing either.
         """
         from t2a.capsule.protocol.json_text import dump_json
+        from t2a.capsule.protocol.verdict import Verdict
         from t2a.capsule.workflow import steps
 
         def record(transaction: Transaction) -> Verdict:
@@ -280,7 +281,15 @@ def _warn(message: str) -> None:
     logging.getLogger("t2a").warning("Warning: %s", message)
 
 
+def _screen(text: bytes) -> None:
+    from t2a.capsule.protocol.screening import screen
+
+    screen(text)
+
+
 def resolve_actor(named: str | None) -> str:
+    from t2a.capsule.protocol.screening import secret_in
+
     actor = (named or os.environ.get("T2A_ACTOR") or "").strip() or _login_name()
     if len(actor) > 64 or visible(actor) != actor or "\n" in actor or "\t" in actor or secret_in(actor):
         raise InputError(

@@ -14,7 +14,6 @@ from t2a.memory.model.citation import DOUBTED, Finding
 from t2a.memory.model.record import MemoryRecord
 from t2a.memory.reading import recall
 from t2a.memory.reading.homes import Homes
-from t2a.memory.transfer.headings import with_headings
 
 _COLOURS = {"+": "green", "-": "red"}
 
@@ -34,6 +33,8 @@ def by_option(what: str) -> Callable[[Callable[..., None]], Callable[..., None]]
 @by_option("Only those whose present words this actor wrote.")
 def read(call: Call, topic: str | None, at: str | None, every_status: bool, by: str | None) -> None:
     """Print the active memories."""
+    from t2a.memory.transfer.headings import with_headings
+
     with closing(Homes(call.workflow())) as homes:
         found = recall.read(homes, topic, at, every_status, by)
         if not (call.as_json or every_status or by):

@@ -1,7 +1,5 @@
 """The settings that live in the ledger, and what counts as weakening them."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 from t2a.constraints.model.violation import Violation
@@ -35,7 +33,7 @@ class Policy(NamedTuple):
         lists = {"disabled_checks": list(self.disabled_checks), "approval_needs": list(self.approval_needs)}
         return {**known, **lists, **dict(self.newer)}
 
-    def with_setting(self, key: str, value: Any) -> Policy:
+    def with_setting(self, key: str, value: Any) -> "Policy":
         if key not in KEYS:
             return self._replace(newer=tuple({**dict(self.newer), key: value}.items()))
         kind = type(self._field_defaults[key])
@@ -97,7 +95,7 @@ def weakening(before: Policy, after: Policy) -> str | None:
     return None
 
 
-def stricter(ours: Policy, theirs: Policy) -> Policy:
+def stricter(ours: Policy, theirs: Policy) -> "Policy":
     """For each key the stricter value, or theirs where neither is."""
     names = (*ours.disabled_checks, *theirs.disabled_checks)
     both = [name for name in names if ours.has_disabled(name) and theirs.has_disabled(name)]

@@ -1,7 +1,5 @@
 """What a memory rests on, and what a checkout says of it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -30,7 +28,7 @@ class Citation(NamedTuple):
     def to_json(self) -> dict[str, str]:
         return {"path": self.path, "quote": self.quote}
 
-    def with_lead(self) -> Citation:
+    def with_lead(self) -> "Citation":
         return Citation(self.path, self.lead + self.quote, is_part=True)
 
     def stored(self) -> dict[str, Any]:

@@ -1,7 +1,5 @@
 """Confidence as a function of time."""
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """A memory as callers see it, at one moment."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 from t2a.memory.model.citation import HOLDS, Citation, Finding

@@ -11,8 +11,6 @@ on, so their ancestry tells which writes are concurrent:
 6. A renewal writes only strength, and only if it saw every other write of text or strength.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple

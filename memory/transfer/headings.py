@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from t2a.memory.model.record import MemoryRecord
 from t2a.memory.reading.homes import Homes
+from t2a.memory.transfer.formats.entries import DEFAULT_TOPIC
 
 IMPORT = "import"
 """The outcome of an import's input event, and the key of its format there."""
@@ -11,9 +12,6 @@ IMPORT = "import"
 
 def with_headings(homes: Homes, memories: list[MemoryRecord]) -> list[MemoryRecord]:
     """For display: each imported rule's statement begins with its topic."""
-    # Imported here, as `search` loads this module too.
-    from t2a.memory.transfer.formats.entries import DEFAULT_TOPIC
-
     readings = homes.read(lambda view: list(view.events(outcome=IMPORT)))
     formats = {event.id: event.data.get(IMPORT) for reading in readings for event in reading.result}
 

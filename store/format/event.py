@@ -1,7 +1,5 @@
 """An event, its stored form, and the erasable texts beside it. docs/format.md is the specification."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

@@ -20,8 +20,6 @@ from t2a.store.cache.view import View
 from t2a.store.errors import HeadMoved, InputError, Locked, StoreError, UnfinishedPurge
 from t2a.store.git import refs, shield
 from t2a.store.home import Home, is_shield
-from t2a.store.ledger import erasure
-from t2a.store.ledger.set_aside import new_set_aside
 
 if TYPE_CHECKING:
     from t2a.store.git.repository import Repository
@@ -99,6 +97,7 @@ class Ledger:
 
     def write(self, writer: Callable[[Transaction], T], actor: str) -> T:
         """Run `writer` under the writer lock. When this returns, all that it appended is durable."""
+        from t2a.store.ledger import erasure
         from t2a.store.ledger.transaction import Transaction
 
         def attempt() -> T:
@@ -152,6 +151,7 @@ class Ledger:
         if not os.path.exists(self._purge_marker):
             return
         from t2a.store.git.rewrite import rewrite
+        from t2a.store.ledger import erasure
 
         def attempt() -> None:
             view = View(self._follower.refreshed().db, 0)
@@ -257,6 +257,8 @@ class Ledger:
 
     def _begin_anew(self) -> None:
         """Going on without any event must not destroy them, nor leave them to pass for damage."""
+        from t2a.store.ledger.set_aside import new_set_aside
+
         self.repository.close()
         os.replace(self.home.path / "ledger.git", new_set_aside(self.home, "rollback") / "ledger.git")
         self.create()

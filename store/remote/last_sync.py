@@ -1,7 +1,5 @@
 """When a home last synced, and where it stood before the latest events arrived."""
 
-from __future__ import annotations
-
 import json
 from contextlib import suppress
 from typing import NamedTuple

@@ -4,8 +4,6 @@ Anyone who can land a commit writes that file, so it names a Git remote and neve
 lies in the project's `.git`, where no commit reaches. Every brief imports this module, so it stays light.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import re
@@ -112,11 +110,10 @@ class Project(NamedTuple):
 
     def shares(self, home: Home) -> bool:
         """Whether this is the home that the project shares, or asks to. The user's own never is."""
-        if is_personal(home):
+        agreement = self.agreement()
+        if not (agreement or os.path.lexists(self.file)) or is_personal(home):
             return False
-        if agreement := self.agreement():
-            return _same(home.path, Path(agreement.home)) if agreement.home else self.is_own(home)
-        return self.is_own(home) and os.path.lexists(self.file)
+        return _same(home.path, Path(agreement.home)) if agreement and agreement.home else self.is_own(home)
 
 
 def fault_in(key: str, value: Any) -> str | None:
@@ -139,7 +136,7 @@ def project_around(start: Path | None = None) -> Project | None:
 
 
 def project_sharing(home: Home) -> Project | None:
-    projects = project_around(), project_around(home.path.parent)
+    projects = dict.fromkeys([project_around(), project_around(home.path.parent)])
     return next((project for project in projects if project and project.shares(home)), None)
 
 
