@@ -33,3 +33,8 @@ def counted(stage: str, items: Iterable[T], total: int) -> Iterator[T]:
         yield item
         if listener and (done % _STEP == 0 or done == total):
             listener(stage, done, total)
+
+
+def tell(stage: str, done: int, total: int) -> None:
+    if listener := _listener.get():
+        listener(stage, done, total)

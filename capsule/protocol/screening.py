@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from functools import lru_cache
 
 from t2a.capsule.protocol.decoding import decode_text
 from t2a.constraints.model.violation import Violation
@@ -11,17 +12,22 @@ from t2a.store.errors import T2AError
 
 def secret_in(text: bytes | str, where: str = "it") -> Violation | None:
     """The violation names the kind of secret, and never quotes it."""
+    kind = _kind_in(text)
+    if kind is None:
+        return None
+    message = f"{where} holds {kind}, so it was not stored. Leave the secret out, or say where it is kept."
+    return Violation("secret", "secret_found", "", message)
+
+
+@lru_cache(maxsize=1)  # An input or a proposal is scanned, and then screened as it is appended.
+def _kind_in(text: bytes | str) -> str | None:
     from t2a.constraints.secrets.scan import find_secret
 
     readings = [text] if isinstance(text, str) else [text.decode(errors="replace")]
     if isinstance(text, bytes) and b"\0" in text:
         with suppress(ValueError):
             readings.append(decode_text(text))
-    kind = next(filter(None, map(find_secret, readings)), None)
-    if kind is None:
-        return None
-    message = f"{where} holds {kind}, so it was not stored. Leave the secret out, or say where it is kept."
-    return Violation("secret", "secret_found", "", message)
+    return next(filter(None, map(find_secret, readings)), None)
 
 
 def screen(text: bytes) -> None:

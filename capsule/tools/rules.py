@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from t2a.store.format.event import Event
@@ -27,6 +28,11 @@ class Rule(NamedTuple):
 
 
 def rules_of(family: str, checks: Iterable[Check[Any]]) -> dict[str, Rule]:
+    return dict(_rules_of(family, tuple(checks)))
+
+
+@lru_cache(maxsize=8)
+def _rules_of(family: str, checks: tuple[Check[Any], ...]) -> dict[str, Rule]:
     return {f"{family}.{check.id}": Rule(check.version, check.is_heuristic, check.reads) for check in checks}
 
 
@@ -49,7 +55,7 @@ def beyond(recorded: Mapping[str, str], today: Mapping[str, Rule]) -> set[str]:
     """The rules that are not installed here, or only in an older version."""
 
     def is_newer(version: str, ours: str) -> bool:
-        return version.isdecimal() and ours.isdecimal() and int(version) > int(ours)
+        return version != ours and version.isdecimal() and ours.isdecimal() and int(version) > int(ours)
 
     named = recorded.keys() - {UNICODE}
     return {name for name in named if name not in today or is_newer(recorded[name], today[name].version)}

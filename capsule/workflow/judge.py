@@ -5,7 +5,7 @@ from __future__ import annotations
 import hmac
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from t2a.capsule.protocol.core_check import check_core
@@ -36,6 +36,8 @@ class Judgement(NamedTuple):
     """The data of the validation event."""
     review: Review = Review()
     observed: Any = None
+    salts: Mapping[str, str] | None = None
+    """Those of the commit's texts."""
 
 
 def rules_for(tool: Tool, layer: str) -> dict[str, Rule]:
@@ -83,11 +85,12 @@ def judge(
     data["policy"] = case.policy.to_json()
     if review.read:
         data["read"] = dict(review.read)
+    salts = None
     if not review.violations:
-        salts = commit_salts(view, proposal, review)
+        salts = _commit_salts(view, proposal, review)
         texts = {name: digest(salted(text, salts[name])) for name, text in review.texts.items()}
         data["effect"] = effect_digest(tool.event_type, tool.name, dict(review.effect), texts)
-    return _judgement(data, review)._replace(observed=case.observed)
+    return _judgement(data, review)._replace(observed=case.observed, salts=salts)
 
 
 def with_added_checks(tool: Tool, case: Case, review: Review, versions: Json) -> Review:
@@ -106,7 +109,7 @@ def with_added_checks(tool: Tool, case: Case, review: Review, versions: Json) ->
     return review._replace(violations=violations)
 
 
-def commit_salts(view: View, proposal: Event, review: Review) -> dict[str, str]:
+def _commit_salts(view: View, proposal: Event, review: Review) -> dict[str, str]:
     """Derived from the proposal's salt, so that a validation can sign off the commit's digests in advance."""
     stored = view.stored_text(proposal.id, OUTPUT_TEXT)
     if stored is None:

@@ -230,7 +230,7 @@ def _commit(
         tool.outcome(review.effect),
         data=data | ({"approval": approval.id} if approval else {}),
         texts=review.texts,
-        salts=judge.commit_salts(transaction, proposal, review),
+        salts=judgement.salts,
     )
     verdict = committed(transaction, tool, commit)
     warning = transaction.enrolment_warning()

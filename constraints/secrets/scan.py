@@ -32,22 +32,23 @@ _AUTHORIZATION = r"[ \t]{1,8}([\w.~+/-]{16,512}+)"
 
 _PASSWORD_NAMES = ("passw", "passphrase", "pwd", "db_pass", "smtp_pass", "admin_pass")
 # Places where the syntax says that a value is a credential: a literal to look for, and the pattern.
-_PASSWORD_PLACES = (
-    ("--pass", r"--pass(?:word|wd|phrase)? ['\"]?([^\s'\"]{8,128}+)"),
-    ("<password>", r"<password>([^\s<]{8,128}+)<"),
-    ("machine ", r"\blogin \S{1,64}+\s{1,8}+password (\S{8,128}+)"),
-    ("curl ", r" (?:-u|--user) ['\"]?[\w.@-]{1,64}+:([^\s'\"]{8,128}+)"),
-    ("mysql", r"mysql\w{0,8} [^\n|;]{0,80}?(?<= )-p['\"]?([^\s'\"]{8,128}+)"),
-)
-_TOKEN_PLACES = (
-    ("--", r"--(?:[a-z]{1,12}-)?(?:token|secret|api-?key)(?<!page-token) ['\"]?([\w.+/=-]{16,512}+)"),
-    ("sig=", r"[?&]sig=([\w%+/]{40,128}+)"),
-    ("cookie:", r"cookie:[^\n]{0,200}?(?:session(?:id)?|sessid|sid)=([\w%.+/-]{20,512}+)"),
-    ('"auth"', r'"auth": ?"([a-z0-9+/=]{16,512}+)"'),
-)
+_PASSWORD_PLACES = {
+    "--pass": r"--pass(?:word|wd|phrase)? ['\"]?([^\s'\"]{8,128}+)",
+    "<password>": r"<password>([^\s<]{8,128}+)<",
+    "machine ": r"\blogin \S{1,64}+\s{1,8}+password (\S{8,128}+)",
+    "curl ": r" (?:-u|--user) ['\"]?[\w.@-]{1,64}+:([^\s'\"]{8,128}+)",
+    "mysql": r"mysql\w{0,8} [^\n|;]{0,80}?(?<= )-p['\"]?([^\s'\"]{8,128}+)",
+}
+_TOKEN_PLACES = {
+    "--": r"--(?:[a-z]{1,12}-)?(?:token|secret|api-?key)(?<!page-token) ['\"]?([\w.+/=-]{16,512}+)",
+    "sig=": r"[?&]sig=([\w%+/]{40,128}+)",
+    "cookie:": r"cookie:[^\n]{0,200}?(?:session(?:id)?|sessid|sid)=([\w%.+/-]{20,512}+)",
+    '"auth"': r'"auth": ?"([a-z0-9+/=]{16,512}+)"',
+}
 _KEY_NAMES = ("key", "token", "secret", "credential")
 _SCHEMES = ("bearer", "authorization: basic", "authorization: token")
-_LABELS = (*_PASSWORD_NAMES, *_KEY_NAMES, *_SCHEMES, *dict(_PASSWORD_PLACES), *dict(_TOKEN_PLACES))
+_PLACES = _PASSWORD_PLACES | _TOKEN_PLACES
+_LABELS = (*_PLACES, *_SCHEMES, *_PASSWORD_NAMES, *_KEY_NAMES)
 _CHINESE_LABELS = {"密码": "password", "口令": "password", "密钥": "secret", "令牌": "token"}
 _MASK_HIGH_BYTES = bytes(min(byte, 0x7F) for byte in range(256))
 _ASSIGNMENT = (
@@ -105,8 +106,8 @@ def _secrets_in(text: str) -> Iterator[str]:
     if "@" in text and any(_is_url_password(*match.groups()) for match in re.finditer(_URL_PASSWORD, text)):
         yield "a password in a URL"
     lowered = text.lower()
-    if any(map(lowered.__contains__, _LABELS)):
-        yield from _labelled_secrets(text, lowered)
+    if labels := [label for label in _LABELS if label in lowered]:
+        yield from _labelled_secrets(text, lowered, labels)
 
 
 def _tokens_in(text: str) -> Iterator[str]:
@@ -146,33 +147,30 @@ def _is_url_password(user: str, password: str, host: str) -> bool:
     return not re.fullmatch(_PLACEHOLDER_PASSWORD, password)
 
 
-def _labelled_secrets(text: str, lowered: str) -> Iterator[str]:
-    def values_after(name: str, pattern: str) -> Iterator[tuple[str, str]]:
-        if name in lowered:
-            for match in re.finditer(name + pattern, lowered, re.ASCII):
-                value = text[match.start(1) : match.end(1)].rstrip(".*")
-                if not re.search(_PLACEHOLDER, value):
-                    yield lowered[max(0, match.start() - 16) : match.start()].rstrip("_- ."), value
+def _labelled_secrets(text: str, lowered: str, labels: list[str]) -> Iterator[str]:
+    for label in labels:
+        if label in _PLACES:
+            found = (text[slice(*match.span(1))] for match in re.finditer(_PLACES[label], lowered, re.ASCII))
+            values: Iterator[tuple[str, str]] = (("", v) for v in found if not re.search(_PLACEHOLDER, v))
+        else:
+            values = _values_after(label, _AUTHORIZATION if label in _SCHEMES else _ASSIGNMENT, text, lowered)
+        for qualifier, value in values:
+            if label in _KEY_NAMES:
+                if _is_key(label, qualifier, value):
+                    yield "a key or token assigned to a name"
+            elif label in _PASSWORD_NAMES or label in _PASSWORD_PLACES:
+                if _looks_like_password(value):
+                    yield "a password"
+            elif _looks_random(value):
+                yield "an authorization token"
 
-    def values_at(places: tuple[tuple[str, str], ...]) -> Iterator[str]:
-        for literal, pattern in places:
-            if literal in lowered:
-                found = (text[slice(*match.span(1))] for match in re.finditer(pattern, lowered, re.ASCII))
-                yield from (value for value in found if not re.search(_PLACEHOLDER, value))
 
-    if any(map(_looks_like_password, values_at(_PASSWORD_PLACES))):
-        yield "a password"
-    if any(map(_looks_random, values_at(_TOKEN_PLACES))):
-        yield "an authorization token"
-    for scheme in _SCHEMES:
-        if any(_looks_random(value) for _, value in values_after(scheme, _AUTHORIZATION)):
-            yield "an authorization token"
-    for name in _PASSWORD_NAMES:
-        if any(_looks_like_password(value) for _, value in values_after(name, _ASSIGNMENT)):
-            yield "a password"
-    for name in _KEY_NAMES:
-        if any(_is_key(name, qualifier, value) for qualifier, value in values_after(name, _ASSIGNMENT)):
-            yield "a key or token assigned to a name"
+def _values_after(name: str, pattern: str, text: str, lowered: str) -> Iterator[tuple[str, str]]:
+    """Each after the words that qualify its name."""
+    for match in re.finditer(name + pattern, lowered, re.ASCII):
+        value = text[match.start(1) : match.end(1)].rstrip(".*")
+        if not re.search(_PLACEHOLDER, value):
+            yield lowered[max(0, match.start() - 16) : match.start()].rstrip("_- ."), value
 
 
 def _is_key(name: str, qualifier: str, value: str) -> bool:

@@ -58,34 +58,42 @@ class _Sieve:
         if self._uses < _WORTH_SIEVING:
             return self._phrases
         present = reduce(or_, map(self._bits_of, text.split(" ")))
-        return [phrase for phrase, needed in self._tables[0] if present & needed == needed]
+        phrases, _, firsts, carries = self._tables
+        # Adding one to a phrase's bits carries into the spare bit after them only if all are set.
+        complete, passing = (present + firsts) & carries, []
+        while complete:
+            passing.append(phrases[lowest := complete & -complete])
+            complete ^= lowest
+        return passing
 
     def _bits_in(self, word: str) -> int:
         pieces = self._tables[1]
-        size = len(word)
-        within = (
-            pieces.keys() & [word[start:end] for end in range(size + 1) for start in range(end + 1)]
-            if size < _LONG_WORD
-            else filter(word.__contains__, pieces)
-        )
+        is_short = len(word) < _LONG_WORD
+        within = pieces.keys() & _pieces_of(word) if is_short else filter(word.__contains__, pieces)
         return reduce(or_, map(pieces.__getitem__, within), 0)
 
     @cached_property
-    def _tables(self) -> tuple[list[tuple[Phrase, int]], dict[str, int]]:
-        """The bits that each phrase needs, and those that each piece gives."""
-        needs, gives, bit = [], defaultdict[str, int](int), 1
+    def _tables(self) -> tuple[dict[int, Phrase], dict[str, int], int, int]:
+        """The phrase before each spare bit, the bits of each piece, all first bits and all spare ones."""
+        phrases, gives, firsts, bit = {}, defaultdict[str, int](int), 0, 1
         for phrase in self._phrases:
-            first = bit
+            firsts |= bit
             for literals, alternatives in _parts(phrase[0]):
                 for pieces in _choices(alternatives or [[literal] for literal in literals]):
                     for piece in pieces:
                         gives[piece] |= bit
                     bit <<= 1
-            needs.append((phrase, bit - first))
-        return needs, gives
+            phrases[bit] = phrase
+            bit <<= 1
+        return phrases, gives, firsts, sum(phrases)
 
 
 _sieve_for = cache(_Sieve)
+
+
+@lru_cache(maxsize=64)  # Each sieve meets a new word in turn.
+def _pieces_of(word: str) -> set[str]:
+    return {word[start:end] for end in range(len(word) + 1) for start in range(end + 1)}
 
 
 def _choices(alternatives: _Alternatives) -> list[set[str]]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from t2a.memory.model.decay import Strength, reinforced
 from t2a.memory.model.state import NO_TEXT, RENEW, Text, Version, text_from
@@ -37,11 +37,12 @@ def decode_text(encoded: bytes) -> Text:
     return text_from(fields.pop("topic"), fields.pop("statement"), fields.pop("keywords"), fields)
 
 
-def versions_in(view: View, commit: Event) -> Iterator[Version]:
+def versions_in(commit: Event, texts: Mapping[str, bytes], part: slice = slice(0, None)) -> Iterator[Version]:
+    """`texts` are the commit's, without their salts. `part` chooses among its changes."""
     effect, time = commit.data["effect"], commit.time
-    for position, change in enumerate(effect["changes"]):
-        memory_id = change["memory"]
-        text = read_text(view, commit.id, memory_id) if text_name(memory_id) in commit.texts else None
+    for position, change in enumerate(effect["changes"][part], part.start):
+        name = text_name(change["memory"])
+        text = decode_text(texts[name]) if name in texts else NO_TEXT if name in commit.texts else None
         yield version_of(change, effect, time, text, (commit.depth, commit.id, position))
 
 

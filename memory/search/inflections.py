@@ -40,14 +40,13 @@ _MOST_READ = 400
 _MOST_STEMMED = 8
 
 
-def put(db: sqlite3.Connection, text: str, statement_terms: list[str]) -> None:
-    """A word stays filed after its memory is gone, which is harmless: it then matches nothing."""
+def filings(text: str, statement_terms: list[str]) -> list[tuple[str, str]]:
+    """Rows of `search_words`. One that outlasts its memory is harmless: it then matches nothing."""
     is_english = not _ONLY_ENGLISH.isdisjoint(statement_terms)
     if is_english and text.isascii():
-        return
+        return []
     foreign = {word for word in words(text) if len(word) > 1 and not (is_english and word.isascii())}
-    rows = [(key, word) for word in sorted(foreign) for key in _keys(word)]
-    db.executemany("INSERT OR IGNORE INTO search_words VALUES (?, ?)", rows)
+    return [(key, word) for word in sorted(foreign) for key in _keys(word)]
 
 
 def of(db: sqlite3.Connection, query: str) -> dict[str, list[str]]:

@@ -97,8 +97,7 @@ def versions_of(view: View, memory_id: str) -> list[Version]:
 
 
 def version_count(view: View, memory_id: str) -> int:
-    query = """SELECT event_id FROM memory_versions
-        WHERE memory_id = ? AND json_extract(version, '$[4]') != 'renew'"""
+    query = "SELECT event_id FROM memory_versions WHERE memory_id = ? AND NOT is_renewal"
     rows = tables_in(view).execute(query, (memory_id,))
     first = rows.fetchmany(_FEW_VERSIONS)
     if len(first) == _FEW_VERSIONS and view.is_past and (state := _from_trail(view, memory_id)):
@@ -215,13 +214,6 @@ def counts(view: View) -> dict[str, int]:
     return totals
 
 
-def index_state(db: sqlite3.Connection, number: int, state: State) -> None:
-    from t2a.memory.search import index
-
-    statements = "\n".join(text.statement for text in (state.text, *state.rivals))
-    index.put(db, number, statements, state.text.topic, state.text.keywords)
-
-
 def _search_past(view: View, query: str, limit: int, among: str) -> list[State]:
     past = [state for state in states(view) if state.life != PURGED]
 
@@ -240,12 +232,13 @@ def rank_apart(matches: Sequence[State], query: str) -> list[State]:
 
 def _rank(by_number: dict[int, State], query: str, keep: Keep, limit: int) -> list[State]:
     from t2a.memory.search import index
+    from t2a.memory.tables.rows import search_entry
 
     with closing(sqlite3.connect(":memory:")) as db:
         for statement in tables.SCHEMA:
             db.execute(statement)
         for number, state in by_number.items():
-            index_state(db, number, state)
+            index.put_all(db, number, [search_entry(state)])
         return [by_number[number] for number in index.ranked(db, query, keep=keep, limit=limit)]
 
 

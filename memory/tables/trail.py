@@ -16,12 +16,11 @@ from t2a.store.cache.view import View
 _LENGTH = "SELECT coalesce(max(n) + 1, 0) FROM memory_trail WHERE memory_id = :id"
 
 
-def extend(db: sqlite3.Connection, memory_id: str, commit_id: str, is_fork: bool) -> None:
-    """Call it before the version's state is stored."""
-    db.execute(
-        f"INSERT INTO memory_trail SELECT id, ({_LENGTH}), :next, :fork, state FROM memories WHERE id = :id",
-        {"id": memory_id, "next": commit_id, "fork": is_fork},
-    )
+def extend(db: sqlite3.Connection, memory_id: str, commit_id: str, is_fork: bool, before: str) -> None:
+    """`before` is the state as it was stored."""
+    (length,) = db.execute(_LENGTH, {"id": memory_id}).fetchone()
+    row = memory_id, length, commit_id, is_fork, before
+    db.execute("INSERT INTO memory_trail VALUES (?, ?, ?, ?, ?)", row)
 
 
 def state_in(db: sqlite3.Connection, past: View, memory_id: str) -> State | None:

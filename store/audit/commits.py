@@ -20,7 +20,7 @@ class CommitAudit:
         self._objects = objects
         self._links = links
         self._trees = Trees(objects.read)
-        self._reader = history.RecordReader(self._trees, root)
+        self._reader = history.RecordReader(self._trees, root, objects.glance)
         self._builder = CommitBuilder(self._trees, object_id)
 
     def inspect(self, link: Link) -> Reading:
@@ -60,8 +60,8 @@ class CommitAudit:
             yield Damage("the author, time or message of its commit was changed", link.event_id)
         else:
             # Its files were read through the head's tree, but no later commit shares the trees above them.
-            for tree, body in self._builder.built.items():
-                if not self._objects.has_tree(tree, body):
+            for tree, (body, _) in self._trees.built.items():
+                if (tree, body) != self._reader.folder and not self._objects.has_tree(tree, body):
                     yield MissingObject(tree.hex(), link.event_id)
 
     def _changes(self, old: bytes, new: bytes | None, prefix: str) -> Iterator[tuple[str, str]]:

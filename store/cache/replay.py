@@ -136,7 +136,7 @@ def _load(
     progress: Progress | None,
 ) -> None:
     history.refuse_foreign(objects, links)
-    reader = history.RecordReader(Trees(objects.read), links[head].tree)
+    reader = history.RecordReader(Trees(objects.read), links[head].tree, objects.glance)
 
     def read(link: Link) -> Reading:
         record = reader.read(link.depth, link.event_id)

@@ -25,6 +25,9 @@ VERSION = " ".join([f"{FORMAT}.5", *FEATURES, *admission.GOVERNING])
 """Holds all that this t2a can read, so that a cache never hands it events that are too new for it."""
 
 _RECENT_EVENTS = 64
+# Python binds None and booleans several times as slowly as text and numbers.
+_ADD_EVENT = """INSERT INTO events
+    VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, nullif(?, ''), ?)"""
 SCHEMA = (
     "CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID",
     # `seq` is the order of arrival here: parents first, but not the ledger's order.
@@ -62,6 +65,15 @@ SCHEMA = (
         PRIMARY KEY (voucher, is_approved, id)) WITHOUT ROWID""",
     "CREATE INDEX vouched_by_event ON vouched (id)",
 )
+
+
+class _Untroubled(View):
+    """Of a cache that is known to have no roster and no failed projection, which saves asking it."""
+
+    withdrawn: frozenset[str] = frozenset()
+
+    def tables_of(self, projection: str) -> sqlite3.Connection:
+        return self.db
 
 
 class Cache:
@@ -108,11 +120,13 @@ class Cache:
         """Take in an event whose parents are here, and project it. Returns what that broke."""
         event = record.event
         row = (event.id, event.depth, event.type, event.time, event.actor, event.task_id, event.outcome)
-        signing = event.signer, event.continues, record.signature
-        seq = self.db.execute(
-            "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (*row, git_commit, " ".join(event.parents), self._era_of(event), *signing, event.raw),
-        ).lastrowid
+        place = git_commit, " ".join(event.parents), self._era_of(event)
+        signing = (
+            event.signer or "",
+            int(event.continues),
+            "" if record.signature is None else record.signature,
+        )
+        seq = self.db.execute(_ADD_EVENT, (*row, *place, *signing, event.raw)).lastrowid
         if record.texts:
             self.db.executemany(
                 "INSERT INTO texts VALUES (?, ?, ?)", [(seq, *t) for t in record.texts.items()]
@@ -125,8 +139,17 @@ class Cache:
         if event.type in admission.DECISIVE and not self._admit(event, seq):
             return []
         results = self._enrol(event) if self._is_signed else []
-        results += [self._project(p, event) for p in self.projections if event.type in p.types]
-        return list(filter(None, results))
+        for projection in self._takers.get(event.type, ()):
+            results.append(self._project(projection, event))
+        return [failure for failure in results if failure] if any(results) else []
+
+    @cached_property
+    def _takers(self) -> dict[str, list[Projection]]:
+        types = {event_type for projection in self.projections for event_type in projection.types}
+        return {each: [p for p in self.projections if each in p.types] for each in types}
+
+    def _view_at(self, event: Event) -> View:
+        return (View if self._is_signed or self._failed else _Untroubled)(self.db, event.time)
 
     def _enrol(self, event: Event) -> list[ProjectionFailed | None]:
         """Follow the roster, and tell the projections of the commits that it makes void, or no longer so."""
@@ -231,7 +254,7 @@ class Cache:
             if reconsidered:
                 projection.reconsider(View(self.db, event.time), reconsidered)
             else:
-                projection.apply(View(self.db, event.time), event)
+                projection.apply(self._view_at(event), event)
         except (OSError, MemoryError, T2AError):
             raise
         except Exception as error:

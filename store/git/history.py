@@ -10,9 +10,12 @@ from typing import NamedTuple
 from t2a.store.errors import Damage, MissingObject
 from t2a.store.format.event import EVENT_FILE, SIGNATURE_FILE, Event, Record, digest, folder_of, parse
 from t2a.store.git.commits import Entries, Trees, parse_tree
-from t2a.store.git.objects import Objects
+from t2a.store.git.objects import BLOB, TREE, Objects, object_id
 from t2a.store.git.refs import BRANCH
 
+Glance = Callable[[bytes, int], bytes]
+
+_EVENT_FILE = EVENT_FILE.encode()
 _HEADER = re.compile(rb"tree ([0-9a-f]{40})\n((?:parent [0-9a-f]{40}\n)*)")
 _TRAILERS = re.compile(rb"\n\nEvent: ([0-9a-f]{64})\nDepth: (\d{1,15})\n\Z")
 
@@ -100,44 +103,60 @@ def check_parents(event: Event, parents: list[tuple[int, str]]) -> None:
 class RecordReader:
     """Reads events from one cumulative tree, holding every file against its digest."""
 
-    def __init__(self, trees: Trees, root: bytes) -> None:
+    def __init__(self, trees: Trees, root: bytes, glance: Glance | None = None) -> None:
+        """What an event's digests cover may be read with `glance`, which spares it Git's hash."""
         self._trees = trees
         self._root = root
+        self._glance = glance
         self._assets: dict[tuple[str, str], bytes] = {}
-        self._shard: tuple[list[str], Entries] = [], {}
+        self._shard: tuple[int, Entries] = -1, {}
+        self.folder = b"", b""
+        """The id and body of the tree that was read last."""
 
     def read(self, depth: int, event_id: str) -> Record:
         """A text that is absent is left out: only the caller can tell whether a purge explains it."""
+        if self._glance:
+            try:
+                record = self._record(depth, event_id, self._glance)
+                if len(record.texts) == len(record.event.texts) and not record.event.signer:
+                    return record
+                if self.folder[0] == object_id(TREE, self.folder[1]):
+                    return record
+            except Damage:
+                pass
         try:
-            return self._record(depth, event_id)
+            return self._record(depth, event_id, lambda sha, _: self._trees.read(sha))
         except MissingObject as missing:
             raise MissingObject(missing.git_id, event_id) from None
 
-    def _record(self, depth: int, event_id: str) -> Record:
-        files = self._files(depth, event_id)
-        entry = files.get(EVENT_FILE.encode())
+    def _record(self, depth: int, event_id: str, read: Glance) -> Record:
+        files = self._files(depth, event_id, read)
+        entry = files.get(_EVENT_FILE)
         if entry is None:
             raise Damage(f"its {EVENT_FILE} was deleted", event_id)
-        event = parse(self._trees.read(entry[1]), event_id)
+        event = parse(read(entry[1], BLOB), event_id)
         if event.depth != depth:
             raise Damage("it is filed under another depth than its own", event_id)
         texts = {}
         for name, expected in event.texts.items():
             if entry := files.get(name.encode()):
-                texts[name] = self._trees.read(entry[1])
+                texts[name] = read(entry[1], BLOB)
                 if digest(texts[name]) != expected:
                     raise Damage(f"its text {name} was edited", event_id)
         entry = files.get(SIGNATURE_FILE.encode()) if event.signer else None
         signature = self._trees.read(entry[1]) if entry else None
-        return Record(event, texts, {name: self._asset(event, name) for name in event.assets}, signature)
+        assets = {name: self._asset(event, name) for name in event.assets} if event.assets else {}
+        return Record(event, texts, assets, signature)
 
-    def _files(self, depth: int, event_id: str) -> Entries:
+    def _files(self, depth: int, event_id: str, read: Glance) -> Entries:
         """Ten depths share a shard, so its path is walked once. No other event needs this one's folder."""
-        *shard, name = folder_of(depth, event_id)
-        if shard != self._shard[0]:
-            self._shard = shard, self._trees.entries(self._trees.find(self._root, shard))
-        folder = self._shard[1].get(name.encode())
-        return parse_tree(self._trees.read(folder[1])) if folder else {}
+        if depth // 10 != self._shard[0]:
+            shard = self._trees.find(self._root, folder_of(depth, event_id)[:-1])
+            self._shard = depth // 10, self._trees.entries(shard)
+        if not (folder := self._shard[1].get(f"{depth}-{event_id}".encode())):
+            return {}
+        self.folder = folder[1], read(folder[1], TREE)
+        return parse_tree(self.folder[1])
 
     def _asset(self, event: Event, name: str) -> bytes:
         key = (event.assets[name], name)

@@ -62,15 +62,22 @@ class Objects:
             return False
         return True
 
-    def has_tree(self, sha: bytes, body: bytes) -> bool:
-        """As `contains`, for a caller that knows the content, so that it need not be hashed again."""
+    def glance(self, sha: bytes, kind: int) -> bytes:
+        """As `read`, but perhaps unhashed. The caller checks the content, and reads again if that fails."""
         try:
             pack = self._recent[0]
-            if (offset := pack.offset_of(sha)) and pack.read_at(offset) == (TREE, body):
-                return True
+            if (offset := pack.offset_of(sha)) and (found := pack.read_at(offset))[0] == kind:
+                return found[1]
         except Exception:  # Elsewhere, or corrupt.
             pass
-        return self.contains(sha)
+        return self.read(sha)
+
+    def has_tree(self, sha: bytes, body: bytes) -> bool:
+        """As `contains`, for a caller that knows the content."""
+        try:
+            return self.glance(sha, TREE) == body or self.contains(sha)
+        except MissingObject:
+            return False
 
     def rescan(self) -> None:
         """Open new packs and let go of removed ones."""

@@ -1,0 +1,76 @@
+"""The rows for a version and for a state. They follow from those alone, so any core can make them."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+from t2a.memory.model.sameness import sameness_key
+from t2a.memory.model.state import ALIVE, NO_TEXT, RENEW, State, Version, advance, state_to_json
+from t2a.memory.search import index
+
+Row = tuple[Any, ...]
+Addition = tuple[Row, Row, list[tuple[bool, str]], index.Entry]
+"""A new memory's version, state, paths and search terms."""
+
+_encode = json.JSONEncoder(check_circular=False).encode
+
+
+def version_row(version: Version, is_approved: bool) -> Row:
+    text = version.text
+    return (
+        version.memory_id,
+        version.event_id,
+        int(version.op == RENEW),
+        sameness_key(text.statement) if text and text != NO_TEXT else None,
+        version.depth if text and version.op != "add" else None,
+        int(text == NO_TEXT),
+        version.depth if is_approved else None,
+        _encode([*version[:8], bool(text), *version[9:]]),
+    )
+
+
+def state_row(state: State) -> Row:
+    """Without the memory's number."""
+    return (
+        state.id,
+        state.life,
+        state.expiry() if state.life == ALIVE else None,
+        int(state.pinned),
+        int(bool(state.rivals)),
+        state.order[0],
+        state.order[2],
+        state.text.topic if state.pinned else None,
+        _encode(state_to_json(state)),
+    )
+
+
+def paths_of(state: State) -> list[tuple[bool, str]]:
+    """Each after whether it is a glob."""
+    text = state.text
+    if state.life != ALIVE or not any(text[3:]):
+        return []
+    return list({(False, c.path) for c in (*text.citations, *text.watched)} | {(True, g) for g in text.globs})
+
+
+def search_entry(state: State) -> index.Entry:
+    statements = "\n".join([text.statement for text in (state.text, *state.rivals)])
+    return index.entry_for(statements, state.text.topic, state.text.keywords)
+
+
+def additions(versions: Iterable[Version], is_approved: bool) -> list[Addition] | None:
+    """None unless each of these begins a memory of its own."""
+    made: dict[str, Addition] = {}
+    for version in versions:
+        if version.op != "add" or version.bases or version.text == NO_TEXT or version.memory_id in made:
+            return None
+        if (state := advance(None, version)).life != ALIVE:
+            return None
+        made[state.id] = (
+            version_row(version, is_approved),
+            state_row(state),
+            paths_of(state),
+            search_entry(state),
+        )
+    return list(made.values())

@@ -1,0 +1,125 @@
+"""Bring memory's tables up to date with one event."""
+
+from __future__ import annotations
+
+import json
+import sqlite3
+from collections.abc import Iterable, Sequence
+
+from t2a.memory.model.state import NO_TEXT, PURGED, State, Version, advance, erased, state_from_json
+from t2a.memory.model.versions import TOOL_NAME, memories_in, versions_in
+from t2a.memory.search import index
+from t2a.memory.tables import queries, rows, trail, turned_down
+from t2a.memory.tables.queries import tables_in
+from t2a.store import forks
+from t2a.store.cache.view import View
+from t2a.store.format.event import Event
+from t2a.store.progress import tell
+
+_BATCH = 250
+_VERSION = "INTO memory_versions VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+_STATE = "INSERT INTO memories VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+_PATH = "INSERT INTO memory_paths VALUES (?, ?, ?)"
+
+
+def apply(view: View, event: Event) -> None:
+    if event.type == "purge":
+        # Naming the memory keeps it erased even if another replica changed it meanwhile.
+        for memory_id in event.data["effect"].get("memories", []):
+            tables_in(view).execute("INSERT OR IGNORE INTO memory_purges VALUES (?)", (memory_id,))
+            _store(view, memory_id, queries.resolved(view, memory_id))
+    elif event.type == "approval":
+        if event.outcome == "denied":
+            turned_down.record_denial(view, event)
+    elif event.data["tool"] == TOOL_NAME:
+        _commit(view, event)
+        if "reverts" in event.data["effect"]:
+            turned_down.record_revert(view, event)
+
+
+def resolve_contested(view: View, memory_ids: Iterable[str]) -> None:
+    for memory_id in memory_ids:
+        tables_in(view).execute("INSERT OR IGNORE INTO memory_contested VALUES (?)", (memory_id,))
+        _store(view, memory_id, queries.resolved(view, memory_id))
+
+
+def _commit(view: View, commit: Event) -> None:
+    is_contested, is_approved = view.is_contested(commit.id), "approval" in commit.data
+    texts, count = view.texts(commit), len(commit.data["effect"]["changes"])
+    parts = [slice(start, start + _BATCH) for start in range(0, count, _BATCH)]
+
+    def additions(part: slice) -> list[rows.Addition] | None:
+        return None if is_contested else rows.additions(versions_in(commit, texts, part), is_approved)
+
+    # For an import, another core makes the rows while this one stores them.
+    with forks.spread(additions, parts, min(1, forks.cores_for(count) - 1)) as made:
+        for part, added in zip(parts, made, strict=True):
+            if not (added and _add_all(tables_in(view), added)):
+                for version in versions_in(commit, texts, part):
+                    _change(view, version, is_approved, is_contested)
+            tell("Storing", min(part.stop, count), count)
+    if is_contested:  # This commit may have made another void.
+        for rival in view.task(commit.task_id or ""):
+            if rival.type == "commit" and rival.id in view.void:
+                resolve_contested(view, memories_in(rival))
+
+
+def _add_all(db: sqlite3.Connection, added: Sequence[rows.Addition]) -> bool:
+    """What `_change` would do for each. False, with nothing done, if one is not new after all."""
+    versions, states, paths, entries = zip(*added, strict=True)
+    query = """SELECT (SELECT coalesce(max(number), 0) + 1 FROM memories),
+        EXISTS (SELECT 1 FROM memory_versions WHERE memory_id = ?)"""
+    for state in states:
+        first, is_known = db.execute(query, state[:1]).fetchone()
+        if is_known:
+            return False
+    db.executemany(f"INSERT {_VERSION}", versions)
+    db.executemany(_STATE, [(number, *state) for number, state in enumerate(states, first)])
+    if any(paths):
+        db.executemany(_PATH, [(*path, number) for number, each in enumerate(paths, first) for path in each])
+    index.put_all(db, first, entries)
+    return True
+
+
+def _change(view: View, version: Version, is_approved: bool, is_contested: bool) -> None:
+    db, memory_id, row = tables_in(view), version.memory_id, rows.version_row(version, is_approved)
+    # A REPLACE opens a savepoint, at which FTS5 writes out the terms that it was gathering in memory.
+    if not db.execute(f"INSERT OR IGNORE {_VERSION}", row).rowcount:
+        db.execute(f"REPLACE {_VERSION}", row)
+    if is_contested:
+        return resolve_contested(view, [memory_id])
+    held = db.execute("SELECT state FROM memories WHERE id = ?", (memory_id,)).fetchone()
+    before = state_from_json(json.loads(held[0])) if held else None
+    follows = _follows(before, version)
+    if held:
+        trail.extend(db, memory_id, version.event_id, not follows, held[0])
+    return _store(view, memory_id, advance(before, version) if follows else queries.resolved(view, memory_id))
+
+
+def _follows(state: State | None, version: Version) -> bool:
+    if state is None:
+        return not version.bases
+    return version.bases == state.heads and state.life != PURGED
+
+
+def _store(view: View, memory_id: str, state: State | None) -> None:
+    db = tables_in(view)
+    held = db.execute("SELECT number, state FROM memories WHERE id = ?", (memory_id,)).fetchone()
+    if held:  # Not REPLACE, as in `_change`.
+        db.execute("DELETE FROM memory_paths WHERE number = ?", held[:1])
+        db.execute("DELETE FROM memories WHERE number = ?", held[:1])
+    if state is None:
+        if held:
+            index.remove(db, held[0])
+        return
+    if state.text == NO_TEXT:
+        state = erased(state)
+    row = rows.state_row(state)
+    number = db.execute(_STATE, (held[0] if held else None, *row)).lastrowid
+    db.executemany(_PATH, [(*path, number) for path in rows.paths_of(state)])
+    if held:
+        if json.loads(held[1])[1:3] == json.loads(row[-1])[1:3]:
+            return
+        index.remove(db, held[0])
+    if number and state.life != PURGED:
+        index.put_all(db, number, [rows.search_entry(state)])
