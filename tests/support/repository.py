@@ -1,5 +1,6 @@
 """Look at a home with stock Git."""
 
+import re
 import subprocess
 from pathlib import Path
 
@@ -26,7 +27,10 @@ def clone_home(home, target):
 
 def places_holding(home, text):
     """The files of a home that hold a text, and "git objects" if any object does, reachable or not."""
-    needles = [text.encode(), text.encode("utf-16-le")]
+    plain = re.escape(text.encode())
+    if re.fullmatch("[0-9a-f]+", text):  # A port's digits turn up by chance inside an id.
+        plain = rb"(?<![0-9a-f])%s(?![0-9a-f])" % plain
+    needles = [plain, re.escape(text.encode("utf-16-le"))]
     contents = {str(path): path.read_bytes() for path in Path(home).rglob("*") if path.is_file()}
     contents["git objects"] = git(home, "cat-file", "--batch-all-objects", "--batch", text=False)
-    return sorted(name for name, content in contents.items() if any(n in content for n in needles))
+    return sorted(name for name, content in contents.items() if any(re.search(n, content) for n in needles))
