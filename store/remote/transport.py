@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import re
+import shlex
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Protocol
@@ -87,6 +89,12 @@ def adopt_default_branch(git_dir: Path) -> None:
             disk.replace_file(git_dir / "HEAD", f"ref: {BRANCH}\n".encode())
 
 
+def _taking_as_whole(commit: str) -> str:
+    """A setting that adds a commit to the branches of every repository that lends Git objects."""
+    listing = """git --git-dir "$1" for-each-ref '--format=%(objectname)'"""
+    return f"core.alternateRefsCommand=echo {commit}; {listing}; :"
+
+
 class GitRemote:
     """Git only ever runs in the quarantine, so it can neither write to the ledger nor store the URL there."""
 
@@ -96,6 +104,7 @@ class GitRemote:
         self._git_dir = quarantine_dir
         self._target = _ALIAS if address.named else address.url
         self._borrowed = self._settings_of(address.named) if address.named else []
+        self._heads: dict[str, str] = {}
 
     def _settings_of(self, named: Named) -> list[tuple[str, str]]:
         """How the project reaches its remote. Its refspecs stay behind, so that no other ref moves."""
@@ -121,11 +130,15 @@ class GitRemote:
         heads = {ref: commit for commit, _, ref in (line.partition("\t") for line in listing.splitlines())}
         if any(len(commit) == 64 for commit in heads.values()):
             raise causes.other_hash(self._address)
+        self._heads = heads
         return heads
 
     def fetch(self) -> tuple[str | None, Objects]:
         options = ["--quiet", "--no-tags", *([_WITHOUT_NEW_DELTAS] if self._address.path else [])]
-        ran = self._reach("fetch", *options, "--", self._target, f"+{self._address.ref}:{_FETCHED}")
+        refspec = f"+{self._address.ref}:{_FETCHED}"
+        ran = self._reach(
+            "fetch", *options, "--", self._target, refspec, settings=self._without_second_look()
+        )
         head = refs.read_head(self._git_dir, _FETCHED)
         if head is None:
             raise RemoteError(
@@ -134,22 +147,57 @@ class GitRemote:
             )
         return head, BorrowingObjects(self._git_dir, self._ledger_dir)
 
+    def _without_second_look(self) -> tuple[str, ...]:
+        """Git checks what it fetched by reading a tree of every event. The audit reads all that is new."""
+        advertised = self._heads.get(self._address.ref, "")
+        with closing(Objects(self._ledger_dir)) as ours:  # Git would not fetch one that lies here in part.
+            if not re.fullmatch("[0-9a-f]{40}", advertised) or ours.peek(bytes.fromhex(advertised)):
+                return ()
+        if not (self._git_dir / "objects" / "info" / "alternates").exists():  # Git asks only a lender.
+            refs.create_repository(self._git_dir / "empty.git")
+            borrow_objects(self._git_dir, self._git_dir / "empty.git")
+        return (_taking_as_whole(advertised),)
+
     def push(self, old: str | None, new: str, *, rewrites: bool) -> None:
         borrow_objects(self._git_dir, self._ledger_dir)  # This very sync may have made the ledger.
         lease = f"--force-with-lease={self._address.ref}:{old or ''}"
-        ran = self._git("push", "--quiet", lease, "--", self._target, f"{new}:{self._address.ref}")
+        ran = self._git(
+            "push",
+            "--quiet",
+            lease,
+            *self._receiver_of(new),
+            "--",
+            self._target,
+            f"{new}:{self._address.ref}",
+        )
         if not ran.ok:
             raise PushRefused(self._said(ran))
 
-    def _reach(self, *arguments: str) -> Ran:
-        ran = self._git(*arguments)
+    def _receiver_of(self, commit: str) -> list[str]:
+        """A folder is spared that check too: the same Git packs audited events for it. Its hooks still run.
+
+        One that borrows objects would announce the commit as its own, and so be sent nothing.
+        """
+        path, named = self._address.path, self._address.named
+        if not path or os.path.lexists(path / "objects" / "info" / "alternates"):
+            return []
+        if named and (
+            named.push_url != self._address.url or f"remote.{_ALIAS}.receivepack" in dict(self._borrowed)
+        ):
+            return []
+        return [f"--receive-pack=git -c {shlex.quote(_taking_as_whole(commit))} receive-pack"]
+
+    def _reach(self, *arguments: str, settings: tuple[str, ...] = ()) -> Ran:
+        ran = self._git(*arguments, settings=settings)
         if not ran.ok:
             raise causes.unreadable(self._address, self._said(ran))
         return ran
 
-    def _git(self, *arguments: str) -> Ran:
+    def _git(self, *arguments: str, settings: tuple[str, ...] = ()) -> Ran:
         cwd = self._address.named.checkout if self._address.named else None
-        return run_git(self._git_dir, *arguments, settings=_SETTINGS, private=self._borrowed, cwd=cwd)
+        return run_git(
+            self._git_dir, *arguments, settings=_SETTINGS + settings, private=self._borrowed, cwd=cwd
+        )
 
     def _said(self, ran: Ran) -> str:
         lines = self._address.without_credentials(ran.err).splitlines()
