@@ -49,12 +49,13 @@ class MemoryTool(Tool):
 
     def observe(self, case: Case) -> Any:
         operations = case.output.get("operations") if isinstance(case.output, dict) else None
-        if not isinstance(operations, list) or not case.view.home or case.proposal.actor == PIPELINE_ACTOR:
+        if not isinstance(operations, list) or case.proposal.actor == PIPELINE_ACTOR:
             return None
-        from t2a.memory.evidence.observe import observe
+        from t2a.memory.evidence.observe import may_concern_files, observe
         from t2a.memory.evidence.project import Project
 
-        return observe(Project(case.view.home), operations)
+        home = any(map(may_concern_files, operations)) and case.view.home
+        return observe(Project(home), operations) if home else None
 
     def review(self, case: Case) -> Review:
         from t2a.memory.review.review import review

@@ -15,7 +15,7 @@ from t2a.records.model import DEFINITION_TEXT, Change, Definition, Record
 from t2a.records.terms import ANY, NAME, term
 from t2a.store.cache.view import View
 from t2a.store.errors import InputError
-from t2a.store.format.event import Event, Json
+from t2a.store.format.event import Event, Json, unsalted
 
 _SELECT = "SELECT depth, event_id, key, record_id, version, bases, text FROM record_versions"
 _OF_KEY = f"{_SELECT} WHERE collection = ? AND key = ?"
@@ -74,11 +74,16 @@ def require_definition(view: View, name: str) -> Definition:
 
 def rules_in(view: View, defined: Definition) -> Json:
     """Its `schema` and `transitions`. Raises Erased."""
-    commit = view.event(defined.event_id)
-    assert commit
-    if (text := view.text(commit, DEFINITION_TEXT)) is None:
+    return dict(json.loads(text_of(view, defined)))
+
+
+def text_of(view: View, defined: Definition) -> bytes:
+    """Raises Erased."""
+    if (stored := view.stored_text(defined.event_id, DEFINITION_TEXT)) is None:
+        commit = view.event(defined.event_id)
+        assert commit
         raise Erased(commit)
-    return dict(json.loads(text))
+    return unsalted(stored)
 
 
 def versions(view: View, collection: str, key: str) -> list[Version]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from t2a.capsule.protocol.bounded_schema import BoundedSchema, Budget, Unusable
@@ -189,13 +190,12 @@ class _Review:
             raise _Rejected("record", "no_collection", "/collection", f"there is no {name!r:.80}. {remedy}")
         self._definitions.append(defined.event_id)
         try:
-            rules = queries.rules_in(self._view, defined)
+            text = queries.text_of(self._view, defined)
         except Erased:
             raise _Rejected(
                 "record", "no_collection", "", f"the schema of {name} was purged. {remedy}"
             ) from None
-        transitions = compiled(rules["transitions"]) if "transitions" in rules else None
-        self._rules[name] = _Rules(defined.version, compiled(rules["schema"]), transitions)
+        self._rules[name] = _Rules(defined.version, *_schemas_in(text))
         return self._rules[name]
 
     def _check_transition(
@@ -266,6 +266,12 @@ class _Review:
                 "revert", "not_committed", "", f"{task_id} changed no record, so there is nothing to undo."
             )
         return commit
+
+
+@lru_cache(maxsize=64)
+def _schemas_in(definition: bytes) -> tuple[BoundedSchema, BoundedSchema | None]:
+    rules = json.loads(definition)
+    return compiled(rules["schema"]), compiled(rules["transitions"]) if "transitions" in rules else None
 
 
 def _key_of(change: Json) -> str:

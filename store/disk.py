@@ -39,6 +39,8 @@ def write_files(files: Mapping[str, Iterable[bytes]], *, durable: bool = True, m
                     rest = memoryview(chunk)
                     while rest:
                         rest = rest[os.write(made[path], rest) :]
+                if durable and len(files) > 1:
+                    _start_writing(made[path])
             if durable:
                 sync(*made.values())
         finally:
@@ -50,12 +52,15 @@ def write_files(files: Mapping[str, Iterable[bytes]], *, durable: bool = True, m
         raise
 
 
+def _start_writing(descriptor: int) -> None:
+    """Only a hint, which does not wait."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_DONTNEED)
+
+
 def sync(*descriptors: int) -> None:
     """Return when these files of one disk would outlast a power cut."""
-    if sys.platform == "linux" and descriptors[1:]:
-        with suppress(OSError):  # Only a hint, which starts each write without waiting for it.
-            for descriptor in descriptors:
-                os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_DONTNEED)
     for descriptor in descriptors:
         os.fsync(descriptor)
     if sys.platform == "darwin":  # There `fsync` stops at the drive's own cache. This empties all of that.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
@@ -288,9 +289,13 @@ def _screen(text: bytes) -> None:
 
 
 def resolve_actor(named: str | None) -> str:
+    return _checked_actor((named or os.environ.get("T2A_ACTOR") or "").strip() or _login_name())
+
+
+@lru_cache(maxsize=16)
+def _checked_actor(actor: str) -> str:
     from t2a.capsule.protocol.screening import secret_in
 
-    actor = (named or os.environ.get("T2A_ACTOR") or "").strip() or _login_name()
     if len(actor) > 64 or visible(actor) != actor or "\n" in actor or "\t" in actor or secret_in(actor):
         raise InputError(
             "The actor must be a name of at most 64 printable characters, and no secret: it can never be "

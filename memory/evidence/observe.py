@@ -24,6 +24,12 @@ _LEAD_LINES = 12
 _NAMED = r"`([^`\n]{1,300})`|([\w.@+/\\-]{2,300})"
 
 
+def may_concern_files(fields: Any) -> bool:
+    """Most operations do not, and finding the project would cost them as much as their checks."""
+    statement = fields.get("statement") if isinstance(fields, dict) else None
+    return isinstance(statement, str) and bool(fields.get("citations") or any(_paths_in(statement)))
+
+
 def observe(project: Project, operations: list[Any]) -> Json | None:
     """By operation: `citations`, each stored or a `fault`; `watched` paths; and other `real` ones."""
     stating = {

@@ -132,7 +132,7 @@ class CacheFile:
                 db.execute("PRAGMA cache_size = -65536")
                 with sql_transaction(db):
                     yield db
-                if self._overwrite_with(db) or self._overwrite_ruin_with(db):
+                if self.overwrite_with(db) or self._overwrite_ruin_with(db):
                     return
                 db.execute("PRAGMA synchronous = FULL")
                 db.execute("PRAGMA journal_mode = WAL")
@@ -149,7 +149,7 @@ class CacheFile:
                 "End that program, and run this command again."
             )
 
-    def _overwrite_with(self, db: sqlite3.Connection) -> bool:
+    def overwrite_with(self, db: sqlite3.Connection) -> bool:
         """Copying over the live file, not renaming, lets other processes keep their connections."""
         self.close()  # Ours may remember pages from before the file was harmed.
         with suppress(sqlite3.Error):

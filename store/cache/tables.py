@@ -83,8 +83,9 @@ class Cache:
         self.db = db
         self.projections = projections
         self._recent: dict[str, Event] = {}
-        self._last_era = "", ""
-        """The id of the event added last, and its era."""
+        self.last: Event | None = None
+        """The event added last."""
+        self._last_era = ""
         self._enrolling: Enrolling | None = None
 
     def create(self) -> None:
@@ -179,7 +180,7 @@ class Cache:
         return self._recent.get(event_id) or View(self.db, 0).event(event_id)
 
     def _era_of(self, event: Event) -> str:
-        last, era = self._last_era
+        last, era = self.last and self.last.id, self._last_era
         governs = event.type == "commit" and event.data.get("tool") in admission.GOVERNING
         governs |= is_join(event)  # A join settles the policy.
         if event.type == "merge" and self._is_signed:  # One that vouches decides which commits count.
@@ -189,7 +190,7 @@ class Cache:
             listed = " ".join(sorted(commits))
             era = listed and digest(listed.encode())[:16]
             self.db.execute("INSERT OR IGNORE INTO eras VALUES (?, ?)", (era, listed))
-        self._last_era = event.id, era
+        self.last, self._last_era = event, era
         return era
 
     def has(self, event_id: str) -> bool:

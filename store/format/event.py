@@ -111,10 +111,10 @@ def encode(fields: Mapping[str, Any]) -> bytes:
     lines = []
     for name, value in fields.items():
         if isinstance(value, dict) and value:
-            entries = ",\n".join(f"  {_compact(key)}: {_compact(value[key])}" for key in sorted(value))
+            entries = ",\n".join([f"  {_compact(key)}: {_compact(value[key])}" for key in sorted(value)])
             lines.append(f' "{name}": {{\n{entries}\n }}')
         else:
-            lines.append(f' "{name}": {_compact(value)}')
+            lines.append(f' "{name}": {value if type(value) is int else _compact(value)}')
     return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
 
 

@@ -16,10 +16,11 @@ from pathlib import Path
 
 from dulwich.pack import OFS_DELTA, REF_DELTA, apply_delta
 
-_INDEX_V2 = b"\xfftOc\0\0\0\2"
-NAMES_START = len(_INDEX_V2) + 256 * 4
+INDEX_V2 = b"\xfftOc\0\0\0\2"
+NAMES_START = len(INDEX_V2) + 256 * 4
 _NEARBY = 32
-_WINDOW = 8 << 10
+_WINDOW = 16 << 10
+_WINDOWS = 12
 _OVERLAP = 2 << 10
 _CACHED_BASES = 2048
 _LARGEST_CACHED = 16 << 10
@@ -34,16 +35,16 @@ class PackReader:
         with open(f"{stem}.idx", "rb") as index:
             self._index = mmap.mmap(index.fileno(), 0, access=mmap.ACCESS_READ)
         try:
-            if self._index[: len(_INDEX_V2)] != _INDEX_V2:
+            if self._index[: len(INDEX_V2)] != INDEX_V2:
                 raise ValueError("not a version 2 pack index")
-            self._fan_out = (0, *struct.unpack_from(">256L", self._index, len(_INDEX_V2)))
+            self._fan_out = (0, *struct.unpack_from(">256L", self._index, len(INDEX_V2)))
             self._pack = open(f"{stem}.pack", "rb", buffering=0)  # noqa: SIM115
         except BaseException:
             self._index.close()
             raise
         self._offsets_start = NAMES_START + 24 * self._fan_out[-1]
         self._bases: dict[int, tuple[int, bytes]] = {}
-        self._window = -1, memoryview(b"")
+        self._windows: dict[int, memoryview] = {}
         self._asked_for: mmap.mmap | None = None
 
     def keep_account(self) -> None:
@@ -65,7 +66,11 @@ class PackReader:
                 return None
         if self._asked_for and not is_base:
             self._asked_for[position] = 1
-        return self._offset_at(position)
+        offset: int = _unpack_offset(self._index, self._offsets_start + 4 * position)[0]
+        if offset >> 31:
+            large = self._offsets_start + 4 * self._fan_out[-1] + 8 * (offset & 0x7FFFFFFF)
+            return int.from_bytes(self._index[large : large + 8])
+        return offset
 
     def read_at(self, offset: int) -> tuple[int, bytes]:
         """The type and content of the object at an offset, with its deltas applied."""
@@ -94,16 +99,9 @@ class PackReader:
     def _name_at(self, position: int) -> bytes:
         return self._index[NAMES_START + 20 * position : NAMES_START + 20 * position + 20]
 
-    def _offset_at(self, position: int) -> int:
-        offset: int = _unpack_offset(self._index, self._offsets_start + 4 * position)[0]
-        if offset >> 31:
-            large = self._offsets_start + 4 * self._fan_out[-1] + 8 * (offset & 0x7FFFFFFF)
-            return int.from_bytes(self._index[large : large + 8])
-        return offset
-
     def _entry(self, offset: int) -> tuple[int, int | None, bytes]:
         """The type, the offset of the base if it is a delta, and the inflated data."""
-        block = self._block_at(offset)
+        block = (self._windows.get(offset // _WINDOW) or self._window(offset // _WINDOW))[offset % _WINDOW :]
         kind, start, base = block[0] >> 4 & 7, 1, None
         while block[start - 1] & 0x80:
             start += 1
@@ -122,12 +120,12 @@ class PackReader:
         except zlib.error:  # It runs on past the block, or is corrupt and fails again.
             return kind, base, self._inflate_from(offset + start)
 
-    def _block_at(self, offset: int) -> memoryview:
-        """At least _OVERLAP bytes, unless the pack ends. Neighbours in history are served by one read."""
-        number, within = divmod(offset, _WINDOW)
-        if number != self._window[0]:
-            self._window = number, memoryview(self._read(offset - within, _WINDOW + _OVERLAP))
-        return self._window[1][within:]
+    def _window(self, number: int) -> memoryview:
+        """Neighbours in history are served by one read. After `gc`, each kind has its own stretch."""
+        if len(self._windows) >= _WINDOWS:
+            del self._windows[next(iter(self._windows))]
+        self._windows[number] = window = memoryview(self._read(number * _WINDOW, _WINDOW + _OVERLAP))
+        return window
 
     def _inflate_from(self, offset: int) -> bytes:
         inflater, parts, size = zlib.decompressobj(), [], _WINDOW

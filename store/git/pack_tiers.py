@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import os
-import struct
 from collections import defaultdict
 from contextlib import closing, suppress
 from functools import lru_cache
-from hashlib import sha1
 from pathlib import Path
 
 from dulwich.object_format import SHA1
@@ -15,9 +13,9 @@ from dulwich.pack import load_pack_index
 
 from t2a.store import disk
 from t2a.store.errors import Damage, InUse
-from t2a.store.git.objects import Objects, pack_names
-from t2a.store.git.pack_reader import NAMES_START
-from t2a.store.git.pack_writer import HEADER_SIZE, PackWriter
+from t2a.store.git.objects import Objects, is_sealed, pack_names
+from t2a.store.git.pack_joining import JoinedPacks
+from t2a.store.git.pack_writer import PackWriter
 
 FAN_IN = 8
 _SMALLEST_TIER = 32 << 10
@@ -27,13 +25,17 @@ _LEFT_TO_GIT = (".keep", ".mtimes", ".bitmap", ".promisor")
 _COMPANIONS = (".pack", ".idx", ".rev", ".bitmap", ".mtimes")
 
 
-def merge_small_packs(objects: Objects) -> None:
-    """Merge each size tier that holds FAN_IN packs, so an object is copied once a tier. Needs the lock."""
+def merge_small_packs(objects: Objects) -> int:
+    """Merge each size tier that holds FAN_IN packs, so an object is copied once a tier. Needs the lock.
+
+    Returns how many more packs the fullest tier has room for.
+    """
     # The transaction is already durable, and a pack that vanishes was repacked by someone else.
     with suppress(OSError, Damage):
-        while crowded := _crowded_tier(objects.pack_folder):
-            if not _merge(objects, crowded):
-                break
+        while len(fullest := _fullest_tier(objects.pack_folder)) >= FAN_IN and _merge(objects, fullest):
+            pass
+        return FAN_IN - len(fullest)
+    return 0
 
 
 def drop_multi_pack_index(folder: Path) -> None:
@@ -49,18 +51,16 @@ def merge_all_packs(objects: Objects) -> None:
     _merge(objects, pack_names(objects.pack_folder))
 
 
-def _crowded_tier(folder: Path) -> list[str]:
+def _fullest_tier(folder: Path) -> list[str]:
     files = set(os.listdir(folder))
+    taken = {name.rpartition(".")[0] for name in files if name.endswith(_LEFT_TO_GIT)}
     tiers: defaultdict[int, list[str]] = defaultdict(list)
-    for name in files:
-        if name.endswith(".pack") and name.startswith("pack-") and name[:-5] + ".idx" in files:
-            tiers[_tier_of(f"{folder}/{name}")].append(name[:-5])
-    for tier, names in tiers.items():
-        if tier >= 0 and len(names) >= FAN_IN:
-            free = [name for name in names if files.isdisjoint(name + mark for mark in _LEFT_TO_GIT)]
-            if len(free) >= FAN_IN:
-                return sorted(free)
-    return []
+    for stem in {name[:-5] for name in files if name.endswith(".pack")} - taken:
+        if stem.startswith("pack-") and f"{stem}.idx" in files:
+            tiers[_tier_of(f"{folder}/{stem}.pack")].append(stem)
+    tiers.pop(-1, None)
+    fullest = max(tiers.values(), key=len, default=list[str]())
+    return sorted(fullest)
 
 
 @lru_cache(maxsize=256)
@@ -73,14 +73,21 @@ def _tier_of(pack: str) -> int:
 def _merge(objects: Objects, names: list[str]) -> bool:
     """False if there is no use in trying again now."""
     folder = objects.pack_folder
-    with closing(PackWriter(objects)) as writer:
-        copied = [name for name in names if _copy(objects, f"{folder}/{name}", writer)]
-        if len(copied) < 2:
-            return False
+    # A corrupt one stays as it is, for `verify` to report.
+    sound = [name for name in names if is_sealed(folder / f"{name}.pack")]
+    if len(sound) < 2:
+        return False
+    stems = [f"{folder}/{name}" for name in sound]
+    joined = JoinedPacks.of(objects, stems)
+    with closing(joined or PackWriter(objects)) as writer:
+        for stem in () if joined else stems:
+            with closing(load_pack_index(f"{stem}.idx", SHA1)) as index:
+                for sha, _, _ in index.iterentries():
+                    writer.add(*objects.read_typed(bytes(sha)))
         with writer.installed() as merged:
             objects.close()
             drop_multi_pack_index(folder)
-            removed = [_remove(f"{folder}/{name}") for name in copied if name != merged]
+            removed = [_remove(f"{folder}/{name}") for name in sound if name != merged]
     return all(removed)
 
 
@@ -91,33 +98,3 @@ def _remove(stem: str) -> bool:
             disk.remove(stem + extension, wait=False)
         return True
     return False
-
-
-def _copy(objects: Objects, stem: str, writer: PackWriter) -> bool:
-    """Copy one pack, unless it is corrupt: that one stays as it is, for `verify` to report."""
-    pack, index = disk.read_file(f"{stem}.pack"), disk.read_file(f"{stem}.idx")
-    if not (index[-40:-20] == pack[-20:] and _is_whole(pack) and _is_whole(index)):
-        return False
-    entries = _entries_in(index, stem)
-    if any(sha in writer or not crc for sha, _, crc in entries):  # A version 1 index has no CRCs.
-        # A pack may not hold an object twice, and leaving one out would shift the bases of deltas.
-        for sha, _, _ in entries:
-            writer.add(*objects.read_typed(sha))
-    else:
-        writer.copy(pack[HEADER_SIZE:-20], entries)
-    return True
-
-
-def _is_whole(content: bytes) -> bool:
-    return sha1(memoryview(content)[:-20], usedforsecurity=False).digest() == content[-20:]
-
-
-def _entries_in(index: bytes, stem: str) -> list[tuple[bytes, int, int]]:
-    """Each object's id, offset after the header, and CRC. dulwich took most of a merge to list them."""
-    count = int.from_bytes(index[NAMES_START - 4 : NAMES_START])
-    if index.startswith(b"\xfftOc\0\0\0\2") and len(index) == NAMES_START + 28 * count + 40:
-        fields = struct.Struct(f">{'20s' * count}{2 * count}I").unpack_from(index, NAMES_START)
-        offsets = [offset - HEADER_SIZE for offset in fields[2 * count :]]
-        return list(zip(fields[:count], offsets, fields[count : 2 * count], strict=True))
-    with closing(load_pack_index(f"{stem}.idx", SHA1)) as other:  # Version 1, or offsets past 2 GB.
-        return [(bytes(sha), offset - HEADER_SIZE, crc or 0) for sha, offset, crc in other.iterentries()]

@@ -9,7 +9,7 @@ import struct
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from hashlib import sha1
 from itertools import accumulate
 from pathlib import Path
@@ -21,15 +21,13 @@ from dulwich.pack import pack_header_chunks, pack_object_header, write_pack_inde
 from t2a.store import disk
 from t2a.store.errors import InUse
 from t2a.store.git import refs
-from t2a.store.git.objects import TREE, Objects, object_id
+from t2a.store.git.objects import BLOB, COMMIT, TREE, Objects, object_id
 from t2a.store.git.refs import KEEP_MARK, make_folder, scratch_folder
 
 HEADER_SIZE = 12
 _IN_MEMORY = 8 << 20
-_MOSTLY_IDS = 300
-"""A tree this small is mostly raw ids. Deflating those took a third of the time, to save 3% of a pack."""
-_TINY = 256
-"""Anything this small is largely a salt or ids, and takes longer to deflate than to write."""
+_STORED = {TREE: 4096, COMMIT: 512, BLOB: 1024}
+"""Up to these sizes an object is largely ids, and takes longer to deflate than to write. `gc` deflates it."""
 
 
 class PackWriter:
@@ -45,22 +43,16 @@ class PackWriter:
         """The offset in the pack and the CRC of each object."""
         make_folder(self._scratch)
 
-    def __contains__(self, sha: bytes) -> bool:
-        return sha in self._entries
-
     def add(self, kind: int, body: bytes) -> bytes:
         sha = object_id(kind, body)
         if sha not in self._entries:
-            entry = _header(kind, len(body)) + _deflated(kind, body)
+            if len(body) <= _STORED.get(kind, 0):
+                entry = _stored_header(kind, len(body)) + body + zlib.adler32(body).to_bytes(4)
+            else:
+                entry = _header(kind, len(body)) + _deflated(body)
             self._entries[sha] = (HEADER_SIZE + self._size, zlib.crc32(entry))
             self._append(entry)
         return sha
-
-    def copy(self, entries: bytes, index: Iterable[tuple[bytes, int, int]]) -> None:
-        """Append entries that are already packed, given each one's id, offset among them, and CRC."""
-        start = HEADER_SIZE + self._size
-        self._entries.update((sha, (start + offset, crc)) for sha, offset, crc in index)
-        self._append(entries)
 
     def _append(self, entries: bytes) -> None:
         if self._size > _IN_MEMORY and isinstance(self._body, io.BytesIO):
@@ -84,10 +76,13 @@ class PackWriter:
 
     def chunks(self) -> Iterator[bytes]:
         """The pack's bytes."""
-        checksum = sha1(usedforsecurity=False)
         self._body.seek(0)
-        pending = b"".join(pack_header_chunks(len(self._entries)))
-        while block := self._body.read(1 << 20):
+        return self._sealed(len(self._entries), iter(partial(self._body.read, 1 << 20), b""))
+
+    def _sealed(self, count: int, blocks: Iterable[bytes]) -> Iterator[bytes]:
+        checksum = sha1(usedforsecurity=False)
+        pending = b"".join(pack_header_chunks(count))
+        for block in blocks:
             pending += block
             if len(pending) > 1 << 20:
                 checksum.update(pending)
@@ -102,17 +97,22 @@ class PackWriter:
         """Make the pack durable, and yield its name while a `.keep` file shields it from `git gc`.
 
         Until a ref names `commit`, Git takes the pack for garbage. Move the ref inside this block.
-        `ref_draft` is a file to write `commit` to, which then shares the pack's wait for the disk.
+        `ref_draft` is a file to write `commit` to, which then shares the pack's wait for the disk, and
+        serves as the `.keep` too.
         """
         draft, folder = f"{self._scratch}/pack-{os.urandom(8).hex()}", self._objects.pack_folder
         files: dict[str, Iterable[bytes]] = {f"{draft}.pack": self.chunks(), f"{draft}.idx": self._index()}
-        disk.write_file(f"{draft}.keep", [KEEP_MARK + commit.encode()], durable=False)
+        if not ref_draft:
+            disk.write_file(f"{draft}.keep", [KEEP_MARK + commit.encode()], durable=False)
         disk.write_files(files | ({ref_draft: [f"{commit}\n".encode()]} if ref_draft else {}))
 
         name = f"pack-{self._checksum.hex()}"
         make_folder(str(folder))
+        if ref_draft:
+            with suppress(FileExistsError):
+                disk.publish_new(ref_draft, f"{folder}/{name}.keep")
         # The index goes last: Git sees a pack through it, and deletes one that has no pack.
-        for extension in (".keep", ".pack", ".idx"):
+        for extension in (".pack", ".idx") if ref_draft else (".keep", ".pack", ".idx"):
             _put(draft + extension, f"{folder}/{name}{extension}")
         disk.sync_folder(folder)
         yield name
@@ -128,12 +128,15 @@ class PackWriter:
             write_pack_index(file, list(zip(ids, offsets, crcs, strict=True)), self._checksum, version=2)
             yield file.getvalue()
             return
+        yield self._index_of(b"".join(ids), struct.pack(f">{2 * len(ids)}I", *crcs, *offsets))
+
+    def _index_of(self, ids: bytes, crcs_and_offsets: bytes) -> bytes:
         counts = [0] * 256
-        for sha in ids:
-            counts[sha[0]] += 1
+        for first in ids[::20]:
+            counts[first] += 1
         head = struct.pack(">4sI256I", b"\xfftOc", 2, *accumulate(counts))
-        body = b"".join([head, *ids, struct.pack(f">{2 * len(ids)}I", *crcs, *offsets), self._checksum])
-        yield body + sha1(body, usedforsecurity=False).digest()
+        body = b"".join([head, ids, crcs_and_offsets, self._checksum])
+        return body + sha1(body, usedforsecurity=False).digest()
 
     def close(self) -> None:
         self._body.close()
@@ -157,16 +160,15 @@ def _header(kind: int, size: int) -> bytes:
     return bytes(pack_object_header(kind, None, size, SHA1))
 
 
-def _deflated(kind: int, body: bytes) -> bytes:
-    size = len(body)
-    if size <= (
-        _MOSTLY_IDS if kind == TREE else _TINY
-    ):  # One stored block, without the cost of setting zlib up.
-        return (
-            struct.pack("<3sHH", b"\x78\x01\x01", size, size ^ 0xFFFF) + body + zlib.adler32(body).to_bytes(4)
-        )
+@lru_cache(maxsize=4096)
+def _stored_header(kind: int, size: int) -> bytes:
+    """With that of one stored block, which spares setting zlib up."""
+    return _header(kind, size) + struct.pack("<3sHH", b"\x78\x01\x01", size, size ^ 0xFFFF)
+
+
+def _deflated(body: bytes) -> bytes:
     # A window no larger than the object saves most of zlib's set-up time.
-    window = min(15, max(9, size.bit_length()))
+    window = min(15, max(9, len(body).bit_length()))
     compressor = zlib.compressobj(6, zlib.DEFLATED, window, window - 7)
     return compressor.compress(body) + compressor.flush()
 
@@ -194,10 +196,9 @@ def _remove_if_orphaned(index: Path) -> None:
 
 
 def _release(git_dir: Path, keep: Path) -> None:
-    note = keep.read_bytes()
-    if not note.startswith(KEEP_MARK):
+    commit = refs.commit_kept_for(keep.read_bytes())
+    if commit is None:
         return
-    commit = note.removeprefix(KEEP_MARK).decode("ascii", "replace")
     refs.clear_abandoned_lock(git_dir, [commit] if commit else [])
     # A complete pack stays even if no ref reached it: while it was kept, `git gc` may have dropped
     # other copies of the objects in it.

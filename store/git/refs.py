@@ -19,7 +19,7 @@ from t2a.store.errors import Damage, HeadMoved
 BRANCH = "refs/heads/main"
 STALE_LOCK_SECONDS = 4.0
 KEEP_MARK = b"t2a "
-"""Begins the `.keep` file of a pack whose transaction is not yet acknowledged."""
+"""Begins the `.keep` file of a pack whose transaction is not yet acknowledged, unless it is the next ref."""
 _CONFIG = b"[core]\n\trepositoryformatversion = 0\n\tbare = true\n"
 
 
@@ -78,10 +78,18 @@ def has_lost_branch(git_dir: Path) -> bool:
     return bool(settled or any(objects.glob("??/*"))) and _read_ref(git_dir, BRANCH) is None
 
 
+def commit_kept_for(note: bytes) -> str | None:
+    """From a `.keep` file: the commit of our unacknowledged write, if it has one. None if it is not ours."""
+    if note.startswith(KEEP_MARK) or re.fullmatch(rb"[0-9a-f]{40}\n", note):
+        return note.removeprefix(KEEP_MARK).decode("ascii", "replace").strip()
+    return None
+
+
 def _is_unacknowledged(pack: Path) -> bool:
     try:
         # A power cut can leave the file empty, since its content is not synced.
-        return KEEP_MARK.startswith(pack.with_suffix(".keep").read_bytes()[: len(KEEP_MARK)])
+        note = pack.with_suffix(".keep").read_bytes()
+        return KEEP_MARK.startswith(note) or commit_kept_for(note) is not None
     except FileNotFoundError:
         return not pack.exists()
 

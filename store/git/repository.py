@@ -23,6 +23,8 @@ class Repository:
         self.objects = Objects(git_dir)
         self._trees = Trees(self.objects.read)
         self._head: Link | None = None
+        self._room = 0
+        """How many more packs may be written before any need merging."""
 
     def append(self, head: str | None, records: Sequence[Record]) -> list[str]:
         """Put a chain of events after `head`, durably and all at once; returns their commits."""
@@ -43,7 +45,9 @@ class Repository:
         return [tip.commit for tip in tips[-len(records) :]]
 
     def tidy(self) -> None:
-        pack_tiers.merge_small_packs(self.objects)
+        self._room -= 1
+        if self._room <= 0:
+            self._room = pack_tiers.merge_small_packs(self.objects)
 
     def close(self) -> None:
         self.objects.close()

@@ -27,7 +27,7 @@ _SETTINGS = (
     "pack.writeReverseIndex=false",
     "repack.updateServerInfo=false",
 )
-_REPACK = ("repack", "-a", "-d", "-f", "-q", "--window=20", "--depth=50")
+_REPACK = ("repack", "-a", "-d", "-F", "-q", "--window=20", "--depth=50")
 
 
 class Sizes(NamedTuple):

@@ -15,7 +15,6 @@ from t2a.store.cache.file import explained, failure_behind, is_corruption, sql_t
 from t2a.store.cache.follower import Follower
 from t2a.store.cache.in_memory import InMemoryCache
 from t2a.store.cache.projection import Projection
-from t2a.store.cache.tables import Cache
 from t2a.store.cache.view import View
 from t2a.store.errors import HeadMoved, InputError, Locked, StoreError, UnfinishedPurge
 from t2a.store.git import refs, shield
@@ -55,6 +54,7 @@ class Ledger:
         self._is_shielded = False
         # Joining paths took a quarter of a short read.
         self._purge_marker, self._ledger_folder = str(home.purge_marker), str(home.path / "ledger.git")
+        self._lock_file = home.path / "writer.lock"
 
     def read(self, reader: Callable[[View], T], at: str | None = None) -> T:
         """Run `reader` on one consistent view: of the head, or as of an event id or a time."""
@@ -71,7 +71,7 @@ class Ledger:
             if db := self._file.existing():
                 head = self.git_head()
                 with sql_transaction(db):
-                    if Cache(db, self.projections).is_current(head):
+                    if self._follower.current(db, head):
                         return run(db)
             with self.locked(READER_PATIENCE):
                 db = self._follower.refreshed().db
@@ -101,22 +101,20 @@ class Ledger:
         from t2a.store.ledger.transaction import Transaction
 
         def attempt() -> T:
-            cache = self._follower.refreshed()
+            cache, head = self._follower.for_writing()
             with sql_transaction(cache.db, "IMMEDIATE"):
-                head = cache.meta().get("head")
-                transaction = Transaction(cache, clock.now(), actor, self._screen)
+                transaction = Transaction(cache, clock.now(), actor, self._screen, cache.last)
                 result = writer(transaction)
                 if not (records := transaction.sealed()):
                     return result
                 if purges := [record.event.id for record in records if record.event.type == "purge"]:
                     erasure.announce(self.home, purges)
-                commits = self.repository.append(str(head) if head else None, records)
+                commits = self.repository.append(head, records)
                 # The events are durable. If the cache cannot follow now, the next call catches it up.
                 with suppress(sqlite3.Error):
                     published = [(commit, r.event.id) for commit, r in zip(commits, records, strict=True)]
                     cache.db.executemany("UPDATE events SET git_commit = ? WHERE id = ?", published)
-                    cache.mark(*published[-1])
-                    cache.db.commit()
+                    self._follower.commit(cache, *published[-1])
                 cache.db.rollback()
             self.repository.tidy()
             return result
@@ -202,7 +200,7 @@ class Ledger:
     def exclusive(self) -> Iterator[None]:
         """Hold the writer lock on a home that has a repository, with failures explained. It nests."""
         with self._threads, explained(self.home):
-            if not self.home.has_ledger:
+            if not os.path.isdir(self._ledger_folder):
                 if os.path.lexists(self.home.path / ".git") and not is_shield(self.home.path / ".git"):
                     raise InputError(
                         f"{self.home.path} is a Git checkout, whose next `git add` would take in the ledger. "
@@ -212,7 +210,7 @@ class Ledger:
                 if not os.listdir(self.home.path):
                     os.chmod(self.home.path, 0o700)
             with self.locked():
-                if refs.is_unmade(self.home.git_dir):
+                if not os.path.exists(f"{self._ledger_folder}/HEAD") and refs.is_unmade(self.home.git_dir):
                     refs.create_repository(self.home.git_dir)
                     self._is_shielded = False
                 self._shield()
@@ -224,7 +222,7 @@ class Ledger:
             if self._is_locked:
                 yield
                 return
-            with disk.exclusive_lock(self.home.path / "writer.lock", timeout):
+            with disk.exclusive_lock(self._lock_file, timeout):
                 self._is_locked = True
                 try:
                     yield

@@ -26,11 +26,14 @@ Screen = Callable[[bytes], None]
 class Transaction(View):
     """A view of the head that also appends. It sees its own events at once; others see them when durable."""
 
-    def __init__(self, cache: Cache, now: datetime, actor: str, screen: Screen | None) -> None:
+    def __init__(
+        self, cache: Cache, now: datetime, actor: str, screen: Screen | None, head: Event | None = None
+    ) -> None:
+        """`head` saves looking it up."""
         super().__init__(cache.db, now.timestamp())
         self.actor = actor
         self.records: list[Record] = []
-        self.parent = self.head()
+        self.parent = head or self.head()
         self._cache = cache
         self._at = clock.stamp(now)
         self._screen = screen
@@ -52,8 +55,8 @@ class Transaction(View):
         if self.parent is None and event_type != "genesis":
             # The nonce tells apart two ledgers begun by one actor at one moment.
             self.append("genesis", data={"nonce": os.urandom(16).hex()})
-        if self._screen:
-            for text in (texts or {}).values():
+        if self._screen and texts:
+            for text in texts.values():
                 self._screen(text)
         if self.roster:
             fingerprint = self.sign_as_device()
@@ -85,6 +88,12 @@ class Transaction(View):
             for name in ("roster", "withdrawn", "void", "key_names"):
                 vars(self).pop(name, None)
         return event
+
+    def stored_text(self, event_id: str, name: str) -> bytes | None:
+        """A review reads the proposal that was just appended, several times."""
+        if self.records and (last := self.records[-1]).event.id == event_id:
+            return last.texts.get(name)
+        return super().stored_text(event_id, name)
 
     def sign_as_device(self) -> str:
         """Sign what is appended from now on. Returns the key's fingerprint."""

@@ -35,7 +35,7 @@ def test_macos_empties_the_drives_cache_before_each_rename_and_the_acknowledgeme
         real = getattr(os, name)
         monkeypatch.setattr(os, name, lambda *a, name=name, real=real: steps.append(name) or real(*a))
     as_macos(lambda _, command: steps.append({F_FULLFSYNC: "FULL"}[command]))
-    assert " ".join(steps) == "fsync fsync fsync FULL replace replace replace fsync FULL replace fsync FULL"
+    assert " ".join(steps) == "fsync fsync fsync FULL replace replace fsync FULL replace fsync FULL"
 
 
 def failing(number):
