@@ -55,6 +55,10 @@ class Report:
     def fail(self, event: str | None, message: str) -> None:
         self.problems.append(Problem(event, message))
 
+    def lost_object(self) -> str | None:
+        """The first problem that is a missing or corrupt Git object, and so no event's fault."""
+        return next((p.message for p in self.problems if p.message.startswith("Git object")), None)
+
     def is_ok(self, *, strict: bool = False) -> bool:
         return not self.problems and not (strict and self.outdated)
 

@@ -149,6 +149,8 @@ class Inspector(NamedTuple):
         cache = Cache(db, self.ledger.projections)
         audit = Audit(objects, self.ledger.projections, self._checker_of(new), self.progress)
         audit.extend(cache, list(links.values()), reach, reach[head].tree)
+        if (lost := audit.report.lost_object()) and isinstance(objects, BorrowingObjects):
+            raise causes.damaged(self.address, f"  {lost}")
         if audit.report.problems:
             raise self._tampered(audit.report.problems)
         return Incoming(

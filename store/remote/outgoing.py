@@ -82,7 +82,7 @@ class OwnAudit:
                 audit.report.fail(damage.event, damage.cause)
         if problems := audit.report.problems:
             self._raise_if_purged(known)
-            raise self._refusal(problems)
+            raise self._damaged(lost) if (lost := audit.report.lost_object()) else self._refusal(problems)
         self.passed.update(due)
 
     def remember(self, commit: str) -> None:
@@ -97,8 +97,6 @@ class OwnAudit:
             raise HeadMoved
 
     def _refusal(self, problems: list[Problem]) -> T2AError:
-        if lost := next((p for p in problems if p.message.startswith("Git object")), None):
-            return self._damaged(lost.message)
         return T2AError(
             f"This home, {self._ledger.home.path}, fails verification, so nothing was sent:\n"
             f"{listed(problems)}\nThe fault is here, not at the remote. To set those events aside and go "

@@ -3,7 +3,7 @@
 import pytest
 
 from support.ledgers import packs_of
-from support.replicas import remote_git
+from support.replicas import bare_remote, remote_git
 from support.repository import assert_git_is_sound, git
 from t2a.store.cache.tables import Cache
 from t2a.store.git import history
@@ -60,3 +60,25 @@ def test_a_first_sync_keeps_the_fetched_pack_only_if_it_holds_nothing_else(
     assert_git_is_sound(newcomer.home)
     newcomer.assert_verifies()
     assert newcomer.statements() == pair[0].statements()
+
+
+def test_git_is_told_that_the_new_head_needs_no_walk_over_every_event(pair, remote):
+    a, b, _ = pair
+    a.add("Use pnpm here.")
+    trace = remote.parent / "trace"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GIT_TRACE", str(trace))
+        a.sync(remote), b.sync(remote)
+    assert trace.read_text().count(f"echo {remote_git(remote, 'rev-parse', 'main')};") >= 2
+    assert b.statements() == a.statements()
+    remote_git(remote, "fsck", "--strict")
+
+
+def test_a_remote_that_borrows_objects_is_still_sent_everything(pair, remote, tmp_path):
+    a, _, _ = pair
+    lender = bare_remote(tmp_path / "lender.git")
+    (remote / "objects" / "info" / "alternates").write_text(f"{lender / 'objects'}\n")
+    a.add("Use pnpm here.")
+    a.sync(remote)
+    assert remote_git(remote, "rev-parse", "main") == git(a.home, "rev-parse", "main").strip()
+    remote_git(remote, "fsck", "--strict")

@@ -183,3 +183,27 @@ def test_a_damaged_remote_is_named_and_a_new_one_is_filled(
         assert f"The remote {remote} is damaged" in refusal(member, remote, code=4)
     remote.rename(remote.with_name("damaged.git"))
     assert a.sync(bare_remote(remote))["sent"] == 9
+
+
+@pytest.mark.parametrize("kind", ["commit", "tree", "blob"])
+@pytest.mark.parametrize("is_first", [True, False])
+def test_a_remote_that_leaves_an_object_out_of_its_pack_changes_nothing(
+    pair, remote, replica, user_home, kind, is_first
+):
+    a, b, _ = pair
+    a.add("Use pnpm here.")
+    a.sync(remote)
+    names = {"commit": "main~2", "tree": "main~2^{tree}", "blob": f"main:{_newest_event_file(remote)}"}
+    left_out = remote_git(remote, "rev-parse", names[kind])
+    server = user_home / "serve.sh"
+    listed = f"git rev-list --objects main | grep -v {left_out}"
+    server.write_text(f"#!/bin/sh\ncat >/dev/null\n{listed} | git pack-objects -q --stdout\n")
+    server.chmod(0o755)
+    (user_home / ".gitconfig").write_text(f"[uploadpack]\npackObjectsHook = {server}\n")
+    member = replica("newcomer") if is_first else b
+    assert left_out[:12] in refusal(member, remote, code=4)
+
+
+def _newest_event_file(remote):
+    added = remote_git(remote, "show", "--format=", "--name-only", "main").split()
+    return next(path for path in added if path.endswith("event.json"))
