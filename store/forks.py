@@ -25,6 +25,16 @@ def cores_for(events: int) -> int:
     return min(len(os.sched_getaffinity(0)), _MOST_CORES) if threading.active_count() == 1 else 1
 
 
+def helpers_for(events: int) -> int:
+    """How many forks to `spread` over: one for each core, or none."""
+    cores = cores_for(events)
+    return cores if cores > 1 else 0
+
+
+def batches(items: Sequence[T], size: int) -> list[Sequence[T]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]
+
+
 @contextmanager
 def spread(work: Callable[[T], R], jobs: Sequence[T], forks: int) -> Iterator[Iterator[R]]:
     """Starts at once, and yields the results in order. What a fork fails to do is done here."""

@@ -50,6 +50,7 @@ _REWORDINGS = (
     ("i do", rf"{_DOUBT}needs?\b", r"\1 do not need"),
     ("i do", rf"{_DOUBT}(is|are) (?=ne|req)", r"\1 \2 not "),
 )
+_QUOTES, _JOINERS = frozenset("\"'`「"), frozenset('-_`"*')
 # How many clauses apart the two halves of a plea may stand.
 _PLEA_REACH = 2
 
@@ -138,9 +139,9 @@ def _affirmed_in(sentence: str) -> Iterator[Clause]:
 
 def _simplify(clause: str) -> str:
     text = fold(clause)
-    if has_cue("\"|'|`|「", text):
+    if not _QUOTES.isdisjoint(text):
         text = re.sub(_MENTION, " something ", text)
-    if has_cue('-|_|`|"', text) or "*" in text:
+    if not _JOINERS.isdisjoint(text):
         text = re.sub(r"(?<=[a-z])[-_](?=[a-z])|[*`\"]", " ", text)
     text = text.replace("w/o", "without")
     for cue, pattern, replacement in _REWORDINGS:

@@ -85,7 +85,8 @@ class Operation(NamedTuple):
         return seen
 
     def targets(self) -> list[tuple[str, str, State | None]]:
-        return [(field, name, self.context.touched[name]) for field, name in targets_of(self.fields)]
+        touched = self.context.touched
+        return [(field, name, touched[name]) for field, name in targets_of(self.fields)] if touched else []
 
     def states(self) -> list[State]:
         return [state for _, _, state in self.targets() if state]
@@ -106,13 +107,10 @@ def claim(op: Operation) -> Iterator[Violation]:
     statement = op.fields.get("statement")
     if statement is not None and not has_words(statement):
         yield op.violation("claim", "empty_statement", "statement", "it has no words. State one fact.")
-    texts = (
-        statement,
-        op.fields.get("topic"),
-        *("".join(op.fields.get(n) or ()) for n in ("keywords", "globs")),
-    )
-    for field, text in zip(("statement", "topic", "keywords", "globs"), texts, strict=True):
-        if text and not text.isascii() and any("\ud800" <= character <= "\udfff" for character in text):
+    for field in ("statement", "topic", "keywords", "globs"):
+        given = op.fields.get(field) or ""
+        text = given if isinstance(given, str) else "".join(given)
+        if not text.isascii() and any("\ud800" <= character <= "\udfff" for character in text):
             yield op.violation(
                 "claim", "invalid_unicode", field, "it is not valid Unicode. Send it as UTF-8."
             )

@@ -15,6 +15,8 @@ from t2a.store import forks
 from t2a.store.format.event import Json
 from t2a.store.progress import counted
 
+_BATCH = 500
+
 
 def rules() -> dict[str, Rule]:
     return rules_of(FAMILY, (*checks.REQUIRED, *checks.OPTIONAL, *checks.HOLDING, *holding.CHECKS))
@@ -36,27 +38,27 @@ def review(case: Case) -> Review:
     flagging = case.chosen(FAMILY, checks.HOLDING)
     violations = _whole(case)
     holds: list[Violation] = []
-    # What is flagged depends on the words alone, so for a large import another core looks for it meanwhile.
-    helpers = min(1, forks.cores_for(len(operations)) - 1)
+    # What is flagged depends on the words alone, so for a large import other cores look for it meanwhile.
     with forks.spread(
-        lambda ops: [v for op in ops for v in violations_in(op, flagging)], [operations], helpers
+        lambda ops: [v for op in ops for v in violations_in(op, flagging)],
+        forks.batches(operations, _BATCH),
+        forks.helpers_for(len(operations)),
     ) as flagged:
         for op in counted("Checking", operations, len(operations)):
             violations += violations_in(op, enabled)
         if not violations:
-            holds += next(flagged)
+            changes = [
+                (op.position, change)
+                for op in operations
+                for change in changes_of(_as_meant(op), _as_kept(op), case.proposal.id, op.position, op.seen)
+            ]
+            holds += (hold for batch in flagged for hold in batch)
     versions = {state.id: state.version for state in context.touched.values() if state}
     read = {
         name: facts for name, facts in (("versions", versions), ("duplicates", context.duplicates)) if facts
     }
     if violations:
         return Review(violations, read=read)
-
-    changes = [
-        (op.position, change)
-        for op in operations
-        for change in changes_of(_as_meant(op), _as_kept(op), case.proposal.id, op.position, op.seen)
-    ]
     return _accepted(holding.Effect(case, changes, context.touched, read), holds)
 
 

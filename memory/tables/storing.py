@@ -17,6 +17,8 @@ from t2a.store.format.event import Event
 from t2a.store.progress import tell
 
 _BATCH = 250
+_MAKERS = 2
+"""More would only wait for the one process that stores."""
 _VERSION = "INTO memory_versions VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
 _STATE = "INSERT INTO memories VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 _PATH = "INSERT INTO memory_paths VALUES (?, ?, ?)"
@@ -51,8 +53,8 @@ def _commit(view: View, commit: Event) -> None:
     def additions(part: slice) -> list[rows.Addition] | None:
         return None if is_contested else rows.additions(versions_in(commit, texts, part), is_approved)
 
-    # For an import, another core makes the rows while this one stores them.
-    with forks.spread(additions, parts, min(1, forks.cores_for(count) - 1)) as made:
+    # For an import, other cores make the rows while this one stores them.
+    with forks.spread(additions, parts, min(_MAKERS, forks.helpers_for(count))) as made:
         for part, added in zip(parts, made, strict=True):
             if not (added and _add_all(tables_in(view), added)):
                 for version in versions_in(commit, texts, part):
@@ -67,12 +69,11 @@ def _commit(view: View, commit: Event) -> None:
 def _add_all(db: sqlite3.Connection, added: Sequence[rows.Addition]) -> bool:
     """What `_change` would do for each. False, with nothing done, if one is not new after all."""
     versions, states, paths, entries = zip(*added, strict=True)
-    query = """SELECT (SELECT coalesce(max(number), 0) + 1 FROM memories),
-        EXISTS (SELECT 1 FROM memory_versions WHERE memory_id = ?)"""
-    for state in states:
-        first, is_known = db.execute(query, state[:1]).fetchone()
-        if is_known:
-            return False
+    query = f"""SELECT (SELECT coalesce(max(number), 0) + 1 FROM memories),
+        EXISTS (SELECT 1 FROM memory_versions WHERE memory_id IN ({",".join("?" * len(states))}))"""
+    first, is_known = db.execute(query, [state[0] for state in states]).fetchone()
+    if is_known:
+        return False
     db.executemany(f"INSERT {_VERSION}", versions)
     db.executemany(_STATE, [(number, *state) for number, state in enumerate(states, first)])
     if any(paths):

@@ -20,14 +20,11 @@ LISTED = "id IN (SELECT value FROM json_each(?))"
 def in_batches(db: sqlite3.Connection, work: Callable[[str], R], event_ids: Sequence[str]) -> Iterator[R]:
     """`work` gets the value for `LISTED`, and only reads. Results come in order."""
     # Only a scratch database has no locks, and so can be read by a fork.
-    cores = 1 if home_behind(db) else forks.cores_for(len(event_ids))
-    if cores > 1:
+    helpers = 0 if home_behind(db) else forks.helpers_for(len(event_ids))
+    if helpers:
         db.commit()
         db.execute("PRAGMA cache_spill = OFF")  # No fork may write to the file that all share.
-    starts = range(0, len(event_ids), BATCH)
-    with forks.spread(
-        lambda start: work(json.dumps(event_ids[start : start + BATCH])), starts, cores if cores > 1 else 0
-    ) as results:
+    with forks.spread(lambda ids: work(json.dumps(ids)), forks.batches(event_ids, BATCH), helpers) as results:
         yield from results
 
 

@@ -158,6 +158,7 @@ class Follower:
         if not self.file.overwrite_with(db):
             with self.file.draft() as draft:
                 draft.commit()
+                draft.execute("PRAGMA cache_size = -2000")  # A copy reads no page twice.
                 db.backup(draft)
 
     def fill(self, db: sqlite3.Connection, last_seen: str | None, progress: Progress | None = None) -> None:

@@ -85,13 +85,13 @@ def follow(
 def _read_ahead(
     read: Callable[[Link], Reading], links: list[Link]
 ) -> Iterator[Iterator[tuple[Link, Reading]]]:
-    def if_sound(batch: list[Link]) -> list[Reading] | None:
+    def if_sound(batch: Sequence[Link]) -> list[Reading] | None:
         """A fault does not survive the way from a fork, so its batch is read again."""
         readings = list(map(read, batch))
         return None if any(faults for _, faults in readings) else readings
 
-    batches = [links[start : start + _BATCH] for start in range(0, len(links), _BATCH)]
-    with forks.spread(if_sound, batches, _READERS if forks.cores_for(len(links)) > 1 else 0) as results:
+    batches = forks.batches(links, _BATCH)
+    with forks.spread(if_sound, batches, min(_READERS, forks.helpers_for(len(links)))) as results:
         yield chain.from_iterable(
             zip(batch, readings or map(read, batch), strict=True)
             for batch, readings in zip(batches, results, strict=True)

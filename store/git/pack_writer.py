@@ -26,6 +26,8 @@ from t2a.store.git.refs import KEEP_MARK, make_folder, scratch_folder
 
 HEADER_SIZE = 12
 _IN_MEMORY = 8 << 20
+_HUGE = 1 << 20
+"""Such an object is an import's, and is deflated lightly, since other writers wait meanwhile."""
 _STORED = {TREE: 4096, COMMIT: 512, BLOB: 1024}
 """Up to these sizes an object is largely ids, and takes longer to deflate than to write. `gc` deflates it."""
 
@@ -169,7 +171,8 @@ def _stored_header(kind: int, size: int) -> bytes:
 def _deflated(body: bytes) -> bytes:
     # A window no larger than the object saves most of zlib's set-up time.
     window = min(15, max(9, len(body).bit_length()))
-    compressor = zlib.compressobj(6, zlib.DEFLATED, window, window - 7)
+    level = 6 if len(body) < _HUGE else 1
+    compressor = zlib.compressobj(level, zlib.DEFLATED, window, window - 7)
     return compressor.compress(body) + compressor.flush()
 
 

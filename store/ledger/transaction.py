@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from t2a.store import clock
+from t2a.store import clock, forks
 from t2a.store.cache.tables import Cache
 from t2a.store.cache.view import View
 from t2a.store.errors import InputError
@@ -56,8 +56,7 @@ class Transaction(View):
             # The nonce tells apart two ledgers begun by one actor at one moment.
             self.append("genesis", data={"nonce": os.urandom(16).hex()})
         if self._screen and texts:
-            for text in texts.values():
-                self._screen(text)
+            _screen_all(self._screen, list(texts.values()))
         if self.roster:
             fingerprint = self.sign_as_device()
             if event_type == "commit" and (data or {}).get("tool") != admission.TRUST_TOOL:
@@ -130,6 +129,20 @@ def new_merge(
         "merge", parents, clock.stamp(clock.now()), actor, signer=signer, outcome=outcome, data=data
     )
     return Record(merge, {}, {}, device.sign(merge.id) if device else None)
+
+
+def _screen_all(screen: Screen, texts: list[bytes]) -> None:
+    """A batch that raises in a fork is screened again here."""
+
+    def screen_each(batch: Sequence[bytes]) -> None:
+        for text in batch:
+            screen(text)
+
+    if helpers := forks.helpers_for(len(texts)):
+        with forks.spread(screen_each, forks.batches(texts, 1000), helpers) as screened:
+            list(screened)
+    else:
+        screen_each(texts)
 
 
 def _own_device() -> Device:

@@ -134,3 +134,21 @@ print(sorted({"dulwich", "pydantic", "jsonschema"} & set(sys.modules)))
     printed = subprocess.check_output([sys.executable, "-c", program], text=True)
     assert FACTS[0] in printed and printed.endswith("\n[]\n")
     assert len(events_of(home)) == 9
+
+
+def test_an_open_memory_notices_a_change_to_its_cache_that_leaves_the_head_alone(home):
+    with Memory.open(home) as memory:
+        memory.add("Use pnpm here.")
+        assert len(memory.read()) == 3
+        with closing(sqlite3.connect(cache_path(home))) as other, other:
+            other.execute("UPDATE meta SET value = 'older' WHERE key = 'memory.version'")
+            other.execute("DELETE FROM memories")
+        assert len(memory.read()) == 3
+
+
+def test_a_write_after_one_that_was_rolled_back_follows_the_head(home):
+    with Memory.open(home) as memory:
+        memory.add("Use pnpm here.")
+        memory.import_data(b'{"statement": "Never stored."}', dry_run=True)
+        assert memory.add("Use tabs here.").status == "committed"
+    assert t2a("verify", "--json", code=0).json["events"] == 1 + 4 * 4
