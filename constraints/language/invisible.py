@@ -28,6 +28,8 @@ def _as_json(text: str) -> str:
 
 def visible(text: str) -> str:
     """Escape what is invisible, and what a terminal would act on. Line feeds and tabs stay."""
+    if text.isascii() and text.replace("\n", "").isprintable():
+        return text
     return escape_invisible(re.sub(_CONTROL, lambda found: _as_python(found[0]), text))
 
 

@@ -42,9 +42,9 @@ def tally(view: View) -> Tally:
 
 def recent(view: View, *, pinned: bool) -> Iterator[State]:
     """Active memories by their latest change, newest first; those of one commit in its own order."""
-    query = "SELECT state FROM memories WHERE number = ?"
+    db, query = tables_in(view), "SELECT state FROM memories WHERE number = ?"
     for number in _by_change(view, pinned, "number"):
-        yield state_from_json(json.loads(tables_in(view).execute(query, (number,)).fetchone()[0]))
+        yield state_from_json(json.loads(db.execute(query, (number,)).fetchone()[0]))
 
 
 def pinned_topics(view: View, limit: int) -> Iterator[str]:

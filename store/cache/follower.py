@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -20,8 +19,6 @@ from t2a.store.progress import Progress
 
 if TYPE_CHECKING:
     from t2a.store.git.repository import Repository
-
-_is_head = re.compile(rb"([0-9a-f]{40})\n").fullmatch
 
 
 class Follower:
@@ -69,10 +66,11 @@ class Follower:
         """Every read begins here, so a loose ref of a bare repository is read with the fewest calls."""
         try:
             with open(self._ref, "rb", buffering=0) as file:
-                found = _is_head(file.read(64))
+                line = file.read(64)
         except OSError:
             return None
-        return found[1].decode() if found and not os.access(self._clone, os.F_OK) else None
+        is_head = len(line) == 41 and line.lstrip(b"0123456789abcdef") == b"\n"
+        return line[:40].decode() if is_head and not os.access(self._clone, os.F_OK) else None
 
     def last_seen(self) -> str | None:
         """The newest event that the cache knows, whatever the branch says now."""

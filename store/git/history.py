@@ -8,7 +8,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from t2a.store.errors import Damage, MissingObject
-from t2a.store.format.event import EVENT_FILE, SIGNATURE_FILE, Event, Record, digest, folder_of, parse
+from t2a.store.format.event import EVENT_FILE, SIGNATURE_FILE, Event, Record, digest, folder_of
+from t2a.store.format.parsing import parse
 from t2a.store.git.commits import Entries, Trees, parse_tree
 from t2a.store.git.objects import BLOB, TREE, Objects, object_id
 from t2a.store.git.refs import BRANCH

@@ -12,7 +12,8 @@ from t2a.store.cache.tables import Cache
 from t2a.store.cache.view import View
 from t2a.store.errors import InputError
 from t2a.store.format import admission
-from t2a.store.format.event import Event, Json, Record, digest, encode, parse, salted
+from t2a.store.format.event import Event, Json, Record, digest, encode, salted
+from t2a.store.format.parsing import parse
 from t2a.store.format.upgrade import FORMAT
 
 if TYPE_CHECKING:

@@ -8,7 +8,8 @@ from contextlib import suppress
 
 from t2a.store.errors import Damage
 from t2a.store.format import admission
-from t2a.store.format.event import Event, digest, parse
+from t2a.store.format.event import Event, digest
+from t2a.store.format.parsing import parse
 from t2a.store.git.history import event_added_by
 from t2a.store.git.objects import BLOB, COMMIT, object_id
 from t2a.store.git.rewrite import TextName

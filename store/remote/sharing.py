@@ -15,7 +15,6 @@ from typing import Any, NamedTuple
 from t2a.store import clock, disk
 from t2a.store.errors import InputError
 from t2a.store.home import FOLDER, Home, checkout_root, is_shield, shared_git_dir, user_home
-from t2a.store.remote import last_sync
 
 FILE = ".t2a.toml"
 DEFAULT_REF = "refs/t2a/ledger"
@@ -149,6 +148,8 @@ def sharing_notice(home: Home) -> str | None:
         return run_init if around and os.path.lexists(around.file) and not _has_own_home(around) else None
     if not (project.agreement() and home.has_ledger):
         return run_init
+    from t2a.store.remote import last_sync
+
     if (synced := last_sync.read(home).shared_at) is None:
         return "This home has not synced with the team's memory yet. Run `t2a sync`."
     days = int((clock.now().timestamp() - synced) // 86_400)

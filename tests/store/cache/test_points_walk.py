@@ -9,7 +9,8 @@ from t2a.store import clock
 from t2a.store.cache.points import after_event, view_at
 from t2a.store.cache.tables import Cache
 from t2a.store.cache.view import View
-from t2a.store.format.event import Record, encode, parse
+from t2a.store.format.event import Record, encode
+from t2a.store.format.parsing import parse
 
 
 def tangled_history(moves):
