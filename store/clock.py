@@ -18,9 +18,8 @@ def is_overridden() -> bool:
 
 
 def now() -> datetime:
-    if not is_overridden():
+    if not (text := os.environ.get("T2A_NOW")):
         return datetime.now(UTC)
-    text = os.environ["T2A_NOW"]
     moment = _iso(text)
     if moment is None or not _EARLIEST <= moment < _LATEST:
         raise InputError(

@@ -34,7 +34,7 @@ _OF_TRANSPORT = (
     "core.gitproxy",
 )
 _OF_A_REMOTE = ("proxy", "proxyauthmethod", "uploadpack", "receivepack")
-_SMALL_MAPS = ("core.packedGitLimit=64m", "core.packedGitWindowSize=16m")
+_SMALL_MAPS = ("core.packedGitLimit=16m", "core.packedGitWindowSize=4m")
 """Git would otherwise map a whole pack into memory."""
 _WITHOUT_NEW_DELTAS = f"--upload-pack=git -c pack.window=0 -c {' -c '.join(_SMALL_MAPS)} upload-pack"
 """Searching for deltas is half the work of a fetch, and pays only over a network."""
