@@ -163,7 +163,7 @@ def _without_apostrophes(compound: str) -> str:
     return compound.replace("'", "" if compound.lower().endswith("n't") else "-")
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(maxsize=1 << 11)  # Small, as it serves only chunks that are new.
 def _word_term(word: str) -> str:
     if not word.islower() and re.fullmatch(_ACRONYM_PLURAL, word) and word[:-1].lower() not in FUNCTION_WORDS:
         word = word[:-1]
