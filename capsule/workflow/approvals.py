@@ -49,7 +49,7 @@ def held_in(view: View, task: Task) -> Held | None:
     if task.tool == TRUST_TOOL and "arriving" in task.input.data and view.roster:
         return None  # It asks to accept a roster, and one has come since.
     for proposal in reversed(task.of_type("proposal")):
-        if proposal.id in view.withdrawn:
+        if proposal.id in view.withdrawn and not _is_our_consent(task, proposal):
             continue
         validations = [v for v in task.of_type("validation", proposal) if v.data.get("layer") == "domain"]
         output = view.text(proposal, OUTPUT_TEXT)
@@ -58,6 +58,15 @@ def held_in(view: View, task: Task) -> Held | None:
             last = validations[-1]
             return Held(task, proposal, last, decode_text(output), violations_of(view, last))
     return None
+
+
+def _is_our_consent(task: Task, proposal: Event) -> bool:
+    """A revoked device must still be able to erase what the team has purged."""
+    if task.tool == TRUST_TOOL or "arriving" not in task.input.data:
+        return False
+    from t2a.store.keys.device import own_keys
+
+    return proposal.signer in own_keys()
 
 
 def require_held(view: View, task: Task, proposal_id: str | None = None) -> Held:

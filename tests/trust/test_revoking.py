@@ -297,3 +297,18 @@ def test_a_sole_admin_who_lost_a_laptop_goes_on_from_a_new_one(ada, member, remo
     new.add("Back at work.")
     settle(remote, new, ada)
     assert new.statements() == ["Back at work.", PORT]
+
+
+def test_a_revoked_device_can_still_erase_what_the_team_has_purged(team, remote):
+    ada, bo = team
+    memory_id = ada.add("The door code is zq4711x.")
+    settle(remote, ada, bo)
+    ada.trust("revoke", "bo")
+    settle(remote, ada, bo)
+    ada.purge(memory_id)
+    ada.sync(remote)
+    held = bo.sync(remote, code=3)
+    assert bo.sync(remote, code=3)["task_id"] == held["task_id"]
+    bo.approve(held)
+    settle(remote, bo, ada)
+    bo.assert_free_of("zq4711x")
