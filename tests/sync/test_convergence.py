@@ -101,10 +101,12 @@ class Team:
         return replica.approve(replica.t2a("purge", version.commit_id, "--json", code=3).json)
 
     def settle(self):
-        for _ in range(6):
+        """Replicas that take turns at two remotes can go on merging merges, so later rounds are in order."""
+        pairs = [(replica, remote) for replica in self.replicas for remote in self.remotes]
+        in_a_row = [(r, remote) for r in self.replicas for remote in (*self.remotes, self.remotes[0])]
+        for turn in range(6):
             before = [len(replica.events()) for replica in self.replicas]
-            pairs = [(replica, remote) for replica in self.replicas for remote in self.remotes]
-            for replica, remote in self.random.sample(pairs, len(pairs)):
+            for replica, remote in self.random.sample(pairs, len(pairs)) if turn < 3 else in_a_row:
                 self.sync(replica, remote)
             if before == [len(replica.events()) for replica in self.replicas]:
                 return
