@@ -17,6 +17,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 from support.replicas import Replica, remote_git
 from t2a.store.cache.tables import state_digest
 from t2a.store.format import event as events
+from t2a.store.format.parsing import parse
 from t2a.store.git import history, pack_writer
 from t2a.store.git.commits import CommitBuilder, Tip, Trees
 from t2a.store.git.objects import Objects
@@ -106,7 +107,7 @@ class Rewriter:
         base |= {"actor": base.get("actor", "forger"), **fields}
         if signed_by:
             base |= {"signer": signed_by.public.fingerprint, "continues": None}
-        event = events.parse(events.encode({k: v for k, v in base.items() if v is not None}))
+        event = parse(events.encode({k: v for k, v in base.items() if v is not None}))
         texts, assets = (like.texts, like.assets) if like else ({}, {})
         self.records.append(events.Record(event, texts, assets, signed_by and signed_by.sign(event.id)))
         return event
