@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 
 from t2a.capsule.protocol.json_text import canonical
 from t2a.capsule.tools.credit import Credit, credit_of
-from t2a.capsule.tools.task import Erased
+from t2a.capsule.tools.task import require_text
 from t2a.records.model import DEFINITION_TEXT, Change, Definition, Record
 from t2a.records.terms import ANY, NAME, term
 from t2a.store.cache.view import View
 from t2a.store.errors import InputError
-from t2a.store.format.event import Event, Json, unsalted
+from t2a.store.format.event import Event, Json
 
 _SELECT = "SELECT depth, event_id, key, record_id, version, bases, text FROM record_versions"
 _OF_KEY = f"{_SELECT} WHERE collection = ? AND key = ?"
@@ -79,11 +79,9 @@ def rules_in(view: View, defined: Definition) -> Json:
 
 def text_of(view: View, defined: Definition) -> bytes:
     """Raises Erased."""
-    if (stored := view.stored_text(defined.event_id, DEFINITION_TEXT)) is None:
-        commit = view.event(defined.event_id)
-        assert commit
-        raise Erased(commit)
-    return unsalted(stored)
+    commit = view.event(defined.event_id)
+    assert commit
+    return require_text(view, commit, DEFINITION_TEXT)
 
 
 def versions(view: View, collection: str, key: str) -> list[Version]:

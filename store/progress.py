@@ -28,11 +28,10 @@ def reporting_to(listener: StageProgress | None) -> Iterator[None]:
 
 
 def counted(stage: str, items: Iterable[T], total: int) -> Iterator[T]:
-    listener = _listener.get()
     for done, item in enumerate(items, 1):
         yield item
-        if listener and (done % _STEP == 0 or done == total):
-            listener(stage, done, total)
+        if done % _STEP == 0 or done == total:
+            tell(stage, done, total)
 
 
 def tell(stage: str, done: int, total: int) -> None:

@@ -95,7 +95,7 @@ def weakening(before: Policy, after: Policy) -> str | None:
     return None
 
 
-def stricter(ours: Policy, theirs: Policy) -> "Policy":
+def stricter(ours: Policy, theirs: Policy) -> Policy:
     """For each key the stricter value, or theirs where neither is."""
     names = (*ours.disabled_checks, *theirs.disabled_checks)
     both = [name for name in names if ours.has_disabled(name) and theirs.has_disabled(name)]

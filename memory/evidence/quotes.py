@@ -127,7 +127,7 @@ def _laid_out(citation: Citation, text: str) -> Iterator[Span]:
         if at + reach // 2 < read:
             continue
         start, read = _line_start(text, max(0, at - reach)), _line_end(text, at + reach)
-        if not whole.issubset(re.findall(_WORD, text[start:read])):  # Ten times as quick as making tokens.
+        if not whole.issubset(re.findall(_WORD, text[start:read])):  # Quicker than making tokens.
             continue
         found = Tokens(text, Span(start, read))
         for index, word in enumerate(found.words):

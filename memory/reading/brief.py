@@ -201,7 +201,8 @@ def _outlined(pins: list[_Entry], margin: str) -> list[_Entry]:
     for _, entries in groupby(pins, lambda entry: entry.state.order[:2]):
         plain: list[_Entry] = []
         for entry in entries:
-            is_plain = not (entry.is_doubted or entry.state.rivals or entry.state.strength.base < 0.5)
+            is_faint = entry.state.confidence(entry.reading.time) < 0.5
+            is_plain = not (entry.is_doubted or entry.state.rivals or is_faint)
             (plain if is_plain else result).append(entry)
         if len(plain) < 2:
             result += plain
@@ -258,7 +259,7 @@ def _in_display_order(chosen: list[_Entry], offer: _Offer) -> list[_Entry]:
 def _entry(state: State, reading: Reading[Any], findings: Sequence[Finding]) -> _Entry:
     """What t2a vouches for comes first, in brackets. Stored text follows, and never starts a line."""
     topic, statement = state.text[:2]
-    confidence, source = state.confidence(reading.time), evidence_of(findings) if findings else None
+    confidence, source = state.confidence(reading.time), evidence_of(findings)
     facts = [
         state.id,
         reading.home,

@@ -25,7 +25,7 @@ VERSION = " ".join([f"{FORMAT}.5", *FEATURES, *admission.GOVERNING])
 """Holds all that this t2a can read, so that a cache never hands it events that are too new for it."""
 
 _RECENT_EVENTS = 64
-# Python binds None and booleans several times as slowly as text and numbers.
+# Python binds None and booleans more slowly than text and numbers.
 _ADD_EVENT = """INSERT INTO events
     VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, nullif(?, ''), ?)"""
 SCHEMA = (
@@ -269,7 +269,7 @@ class Cache:
     def _refusal(self, event: Event) -> str | None:
         """Why a `commit` or `purge` that is here may not apply."""
         view = View(self.db, event.time)
-        own_rules = (p.refusal(view, event) for p in self.projections if event.type in p.types)
+        own_rules = (p.refusal(view, event) for p in self._takers.get(event.type, ()))
         reason = admission.refusal(event, self.event)
         if not reason and (self._is_signed or event.data["tool"] == admission.TRUST_TOOL):
             reason = self._enrolled().refusal(event)

@@ -108,7 +108,7 @@ def encode(fields: Mapping[str, Any]) -> bytes:
             entries = ",\n".join([f"  {_compact(key)}: {_compact(value[key])}" for key in sorted(value)])
             lines.append(f' "{name}": {{\n{entries}\n }}')
         else:
-            lines.append(f' "{name}": {value if type(value) is int else _compact(value)}')
+            lines.append(f' "{name}": {_compact(value)}')
     return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
 
 

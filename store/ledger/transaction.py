@@ -139,11 +139,8 @@ def _screen_all(screen: Screen, texts: list[bytes]) -> None:
         for text in batch:
             screen(text)
 
-    if helpers := forks.helpers_for(len(texts)):
-        with forks.spread(screen_each, forks.batches(texts, 1000), helpers) as screened:
-            list(screened)
-    else:
-        screen_each(texts)
+    with forks.spread(screen_each, forks.batches(texts, 1000), forks.helpers_for(len(texts))) as screened:
+        list(screened)
 
 
 def _own_device() -> Device:
