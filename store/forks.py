@@ -14,6 +14,8 @@ R = TypeVar("R")
 WORTH_FORKING = 2000
 """In events or operations. Fewer are done before a fork has paid for itself."""
 _MOST_CORES = 8
+_NICENESS = 3
+"""Two forks then weigh as much as the process that takes their results, which so keeps a core to itself."""
 
 
 def cores_for(events: int) -> int:
@@ -88,6 +90,7 @@ def _serve(work: Callable[[T], object], jobs: Sequence[T], sent: BinaryIO) -> No
     import pickle
 
     try:
+        os.nice(_NICENESS)
         gc.freeze()  # The parent's garbage is not ours to finalise.
         for job in jobs:
             sent.write(pickle.dumps(work(job), pickle.HIGHEST_PROTOCOL))

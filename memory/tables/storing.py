@@ -13,7 +13,7 @@ from t2a.memory.tables import queries, rows, trail, turned_down
 from t2a.memory.tables.queries import tables_in
 from t2a.store import forks
 from t2a.store.cache.view import View
-from t2a.store.format.event import Event
+from t2a.store.format.event import Event, Record, unsalted
 from t2a.store.progress import tell
 
 _BATCH = 250
@@ -37,6 +37,21 @@ def apply(view: View, event: Event) -> None:
         _commit(view, event)
         if "reverts" in event.data["effect"]:
             turned_down.record_revert(view, event)
+
+
+def prepare(record: Record) -> list[rows.Addition] | None:
+    """The rows of a commit that only adds a few memories, as most do."""
+    commit = record.event
+    if commit.type != "commit" or commit.data["tool"] != TOOL_NAME:
+        return None
+    if "reverts" in commit.data["effect"] or len(commit.data["effect"]["changes"]) > _BATCH:
+        return None
+    texts = {name: unsalted(stored) for name, stored in record.texts.items()}
+    return rows.additions(versions_in(commit, texts), "approval" in commit.data)
+
+
+def apply_prepared(view: View, commit: Event, added: Sequence[rows.Addition]) -> bool:
+    return not view.is_contested(commit.id) and _add_all(tables_in(view), added)
 
 
 def resolve_contested(view: View, memory_ids: Iterable[str]) -> None:

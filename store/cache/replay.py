@@ -21,6 +21,7 @@ from t2a.store.progress import Progress
 Fault = Damage | ProjectionFailed
 Reading = tuple[Record | None, Sequence[Damage]]
 """A commit's event, unless that is too damaged to go on with, and what is wrong with the commit."""
+_Prepared = dict[str, object] | None
 
 _PROGRESS_STEP = 500
 _BATCH = 128
@@ -50,8 +51,8 @@ def follow(
     """Add commits, in order. The loop goes on for as long as `on_fault` does not raise."""
     absent: list[tuple[str, str]] = []
     has_new_root, was_empty, last_id = False, not View(cache.db, 0).count(), ""
-    with _read_ahead(read, sorted(links)) as readings:
-        for done, (link, (record, faults)) in enumerate(readings):
+    with _read_ahead(read, cache, sorted(links)) as readings:
+        for done, (link, (record, faults), prepared) in enumerate(readings):
             if progress and done % _PROGRESS_STEP == 0:
                 progress(done, len(links))
             for fault in faults:
@@ -64,7 +65,7 @@ def follow(
                 continue
             last_id = event.id
             has_new_root |= not event.parents
-            for failure in cache.add(record, link.commit):
+            for failure in cache.add(record, link.commit, prepared):
                 on_fault(failure)
             absent += [(event.id, name) for name in event.texts if name not in record.texts]
             for auditor in auditors:
@@ -83,18 +84,20 @@ def follow(
 
 @contextmanager
 def _read_ahead(
-    read: Callable[[Link], Reading], links: list[Link]
-) -> Iterator[Iterator[tuple[Link, Reading]]]:
-    def if_sound(batch: Sequence[Link]) -> list[Reading] | None:
+    read: Callable[[Link], Reading], cache: Cache, links: list[Link]
+) -> Iterator[Iterator[tuple[Link, Reading, _Prepared]]]:
+    def if_sound(batch: Sequence[Link]) -> tuple[list[Reading], list[_Prepared]] | None:
         """A fault does not survive the way from a fork, so its batch is read again."""
         readings = list(map(read, batch))
-        return None if any(faults for _, faults in readings) else readings
+        if any(faults for _, faults in readings):
+            return None
+        return readings, [record and cache.prepare(record) for record, _ in readings]
 
     batches = forks.batches(links, _BATCH)
     with forks.spread(if_sound, batches, min(_READERS, forks.helpers_for(len(links)))) as results:
         yield chain.from_iterable(
-            zip(batch, readings or map(read, batch), strict=True)
-            for batch, readings in zip(batches, results, strict=True)
+            zip(batch, *(sound or (map(read, batch), [None] * len(batch))), strict=True)
+            for batch, sound in zip(batches, results, strict=True)
         )
 
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 import re
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -117,7 +118,18 @@ class Cache:
             and all(has_caught_up(projection, meta) for projection in self.projections)
         )
 
-    def add(self, record: Record, git_commit: str = "") -> list[ProjectionFailed]:
+    def prepare(self, record: Record) -> dict[str, object]:
+        """What each projection can do ahead of `add`. It reads no table, so a fork may call it."""
+        prepared = {}
+        for projection in self._takers.get(record.event.type, ()):
+            with suppress(Exception):  # If the event is admitted, `apply` meets the same fault.
+                if made := projection.prepare(record):
+                    prepared[projection.name] = made
+        return prepared
+
+    def add(
+        self, record: Record, git_commit: str = "", prepared: Mapping[str, object] | None = None
+    ) -> list[ProjectionFailed]:
         """Take in an event whose parents are here, and project it. Returns what that broke."""
         event = record.event
         row = (event.id, event.depth, event.type, event.time, event.actor, event.task_id, event.outcome)
@@ -141,7 +153,8 @@ class Cache:
             return []
         results = self._enrol(event) if self._is_signed else []
         for projection in self._takers.get(event.type, ()):
-            results.append(self._project(projection, event))
+            made = prepared.get(projection.name) if prepared else None
+            results.append(self._project(projection, event, prepared=made))
         return [failure for failure in results if failure] if any(results) else []
 
     @cached_property
@@ -247,14 +260,18 @@ class Cache:
             self.set_aside(failure)
 
     def _project(
-        self, projection: Projection, event: Event, reconsidered: Sequence[Event] = ()
+        self,
+        projection: Projection,
+        event: Event,
+        reconsidered: Sequence[Event] = (),
+        prepared: object = None,
     ) -> ProjectionFailed | None:
         if projection.name in self._failed:
             return None
         try:
             if reconsidered:
                 projection.reconsider(View(self.db, event.time), reconsidered)
-            else:
+            elif not (prepared and projection.apply_prepared(self._view_at(event), event, prepared)):
                 projection.apply(self._view_at(event), event)
         except (OSError, MemoryError, T2AError):
             raise

@@ -7,6 +7,7 @@ import pytest
 from support.commands import t2a
 from support.memories import json_lines, statements
 from support.replicas import silence_checks
+from t2a.memory.tables import storing
 from t2a.store import T2AError, forks
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
@@ -58,6 +59,24 @@ def test_an_audit_and_a_replay_in_forks_find_what_one_process_does(memory, monke
     assert (len(alone[0]["problems"]), alone[0]["rechecked"]) == (4, 4)
     use_forks(monkeypatch)
     assert (t2a("verify", "--json", code=1).json, t2a("replay", "--json").json["state_digest"]) == alone
+
+
+def test_rows_that_forks_prepare_are_those_that_the_writer_stored(memory, monkeypatch):
+    first = memory.add("The port is 5433.", topic="ports").details["memory_id"]
+    memory.import_data(json_lines("Tabs.", "Spaces."))
+    memory.update(first, "The port is 5434.")
+    memory.revert(memory.add("Use pnpm.", pinned=True).task_id)
+    use_forks(monkeypatch)
+    stored, apply_prepared = [], storing.apply_prepared
+
+    def counting(view, commit, added):
+        stored.append(len(added) * apply_prepared(view, commit, added))
+        return stored[-1]
+
+    monkeypatch.setattr(storing, "apply_prepared", counting)
+    # The audit holds every row of its replay against the home's cache.
+    assert t2a("verify", "--json", code=0).json["problems"] == []
+    assert stored == [1, 2, 1]
 
 
 def test_an_import_in_forks_stores_what_one_process_replays(memory, monkeypatch):
