@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cache, cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from t2a.capsule.protocol.limits import STATEMENT_CHARACTERS
@@ -25,6 +25,8 @@ from t2a.memory.tables import queries
 from t2a.store.format.event import Json
 
 FAMILY = "memory"
+_override_in_topic = lru_cache(maxsize=256)(find_override)
+"""An import or an audit meets a few topics many times."""
 
 
 class Context:
@@ -52,8 +54,6 @@ class Context:
         }
         """Memories whose present statement this proposal replaces or ends."""
         self.first_use: dict[str, tuple[int, str]] = {}
-        self.override_in_topic = cache(find_override)
-        """An import repeats a few topics many times."""
 
     @cached_property
     def input_text(self) -> str:
@@ -290,7 +290,7 @@ def grounding(op: Operation) -> Iterator[Violation]:
 
 def bypass_language(op: Operation) -> Iterator[Violation]:
     """Its findings hold a proposal for approval, and do not reject it."""
-    for field, find in (("statement", find_override), ("topic", op.context.override_in_topic)):
+    for field, find in (("statement", find_override), ("topic", _override_in_topic)):
         text = op.fields.get(field) or ""
         if len(text) <= STATEMENT_CHARACTERS and (clause := find(text)):
             message = f'"{clause[:200]}" tells agents to set aside instructions or review.'
