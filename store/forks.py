@@ -62,6 +62,13 @@ def spread(work: Callable[[T], R], jobs: Sequence[T], forks: int) -> Iterator[It
 
 
 @contextmanager
+def meanwhile(work: Callable[[], R], events: int) -> Iterator[Callable[[], R]]:
+    """Start one piece of work on another core, if it pays. What is yielded waits for the result, once."""
+    with spread(lambda _: work(), [None], min(1, helpers_for(events))) as results:
+        yield results.__next__
+
+
+@contextmanager
 def _fork(work: Callable[[T], object], jobs: Sequence[T]) -> Iterator[BinaryIO]:
     import signal
 

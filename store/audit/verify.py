@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Sequence
-from contextlib import closing, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from typing import cast
 
+from t2a.store import forks
 from t2a.store.audit.auditors import Checker, Decisions, Effects
 from t2a.store.audit.cache import CacheAuditor, CacheFingerprint, fingerprint_of
 from t2a.store.audit.commits import CommitAudit
@@ -39,7 +40,7 @@ def verify(ledger: Ledger, checker: Checker | None = None, progress: Progress | 
     with explained(ledger.home), closing(Objects(ledger.home.git_dir)) as objects:
         audit = Audit(objects, ledger.projections, checker, progress)
         # The cache is read first: it may trail the branch, but never leads it.
-        with ledger.follower() as follower, follower.cache_as_found() as db:
+        with audit.walking_ahead(), ledger.follower() as follower, follower.cache_as_found() as db:
             cached = fingerprint_of(db, ledger.projections) if db else None
             last_seen = follower.last_seen()
         try:
@@ -80,11 +81,24 @@ class Audit:
         self._projections = projections
         self._checker = checker
         self._progress = progress
+        self._walked: dict[str, dict[str, Link]] = {}
+
+    @contextmanager
+    def walking_ahead(self) -> Iterator[None]:
+        """While the block runs, another core lists the branch's commits. `run` reports any fault in them."""
+        head, depth = "", 0
+        with suppress(StoreError):
+            head = refs.read_head(self._objects.git_dir) or ""
+            depth = history.read_link(self._objects, head).depth if head else 0
+        with forks.meanwhile(lambda: history.walk(self._objects, head)[0], depth) as walked:
+            yield
+            with suppress(StoreError):
+                self._walked = {head: walked()} if depth else {}
 
     def run(
         self, head: str | None, last_seen: str | None = None, cached: CacheFingerprint | None = None
     ) -> None:
-        links = history.walk(self._objects, head)[0] if head else {}
+        links = (self._walked.get(head) or history.walk(self._objects, head)[0]) if head else {}
         ours = sorted(link for link in links.values() if link.event_id)
         self.report.commit, self.report.events = head, len(ours)
         self.report.event_ids = {link.event_id for link in ours}

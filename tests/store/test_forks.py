@@ -61,6 +61,14 @@ def test_an_audit_and_a_replay_in_forks_find_what_one_process_does(memory, monke
     assert (t2a("verify", "--json", code=1).json, t2a("replay", "--json").json["state_digest"]) == alone
 
 
+def test_an_audit_covers_a_write_that_comes_while_a_fork_lists_the_commits(memory, monkeypatch):
+    memory.add("Tabs.")
+    use_forks(monkeypatch)
+    monkeypatch.setattr("t2a.store.audit.verify.fingerprint_of", lambda *_: memory.add("Spaces.") and None)
+    report = t2a("verify", "--json", code=0).json
+    assert (report["events"], report["rechecked"]) == (9, 2)
+
+
 def test_rows_that_forks_prepare_are_those_that_the_writer_stored(memory, monkeypatch):
     first = memory.add("The port is 5433.", topic="ports").details["memory_id"]
     memory.import_data(json_lines("Tabs.", "Spaces."))
