@@ -27,10 +27,6 @@ def entry_for(statement: str, topic: str, keywords: Sequence[str]) -> Entry:
     return _spelled(words), _spelled(terms(labels)), subject, len(words), filed
 
 
-def put(db: sqlite3.Connection, rowid: int, statement: str, topic: str, keywords: Sequence[str]) -> None:
-    put_all(db, rowid, [entry_for(statement, topic, keywords)])
-
-
 def put_all(db: sqlite3.Connection, first: int, entries: Sequence[Entry]) -> None:
     """Index memories under consecutive rowids that are not in use.
 

@@ -12,12 +12,16 @@ from support.repository import places_holding
 from t2a.memory.search import index, tables
 
 
+def put(db, rowid, statement, topic, keywords):
+    index.put_all(db, rowid, [index.entry_for(statement, topic, keywords)])
+
+
 def indexed(statements, path=":memory:"):
     db = sqlite3.connect(path)
     for statement in tables.SCHEMA:
         db.execute(statement)
     for rowid, statement in enumerate(statements):
-        index.put(db, rowid, statement, "", ())
+        put(db, rowid, statement, "", ())
     return db
 
 
@@ -122,7 +126,7 @@ def test_function_words_count_only_when_the_query_has_nothing_else():
 
 def test_topics_and_keywords_are_searched():
     db = indexed([])
-    index.put(db, 7, "Use pnpm", "tooling", ["package manager"])
+    put(db, 7, "Use pnpm", "tooling", ["package manager"])
     assert search(db, "tooling") == search(db, "packages") == [7]
 
 
@@ -136,7 +140,7 @@ def test_removing_and_putting_back_ranks_like_a_fresh_index():
     index.remove(db, 2)
     index.remove(db, 2)
     assert search(db, "old") == []
-    index.put(db, 2, "port 6543", "", ())
+    put(db, 2, "port 6543", "", ())
     fresh = indexed(["port 5433", "port of Oslo in Norway", "port 6543"])
     assert search(db, "port") == search(fresh, "port") == [2, 0, 1]
     for table in ("search_totals", "search_vocabulary"):
@@ -145,7 +149,7 @@ def test_removing_and_putting_back_ranks_like_a_fresh_index():
 
 def test_the_caller_owns_the_transaction():
     db = indexed([])
-    index.put(db, 1, "undone", "", ())
+    put(db, 1, "undone", "", ())
     assert search(db, "undone") == [1]
     db.rollback()
     assert search(db, "undone") == []
