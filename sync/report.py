@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -89,13 +89,13 @@ class Secret(NamedTuple):
     kind: str
 
 
-def secrets_in(view: View, event_ids: Collection[str]) -> list[Secret]:
+def secrets_in(view: View, event_ids: Sequence[str]) -> list[Secret]:
     """Another replica's scanner may be older than ours."""
 
     def scan(texts: list[tuple[str, str, bytes]]) -> list[Secret]:
         return [Secret(*text[:2], kind) for text in texts if (kind := find_secret(readable(text[2])))]
 
-    return [secret for found in over_texts(view, scan, list(view.types_of(event_ids))) for secret in found]
+    return [secret for found in over_texts(view, scan, event_ids) for secret in found]
 
 
 class Dropped(NamedTuple):

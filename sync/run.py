@@ -281,7 +281,8 @@ class _Attempt(NamedTuple):
             is_clean = incoming.ahead.isdisjoint(purge.id for purge in known.purges)
             dry_run = self.options.dry_run
             received = summarise(self.workflow, incoming.view, theirs, whole=dry_run, with_words=is_clean)
-            self.exchange.secrets += secrets_in(incoming.view, theirs)
+            in_order = [link.event_id for link in sorted(incoming.new) if link.event_id in theirs]
+            self.exchange.secrets += secrets_in(incoming.view, in_order)
             self.exchange.joined |= bool(incoming.ahead and not incoming.shared)
             if dry_run:
                 self.exchange.merged = bool(new and incoming.ahead)
