@@ -18,6 +18,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
+from functools import partial
 from pathlib import Path
 from statistics import mean, median
 
@@ -112,12 +113,18 @@ def checking(ledgers: Ledgers) -> Iterator[Row]:
             workflow.direct(workflow.tools["t2a-memory"], "facts", lambda *_: {"operations": operations})
             cited = Memory(workflow).check()
         assert len(cited) == 1000
+        reads = {
+            "search": ["search", query := cited[0].statement[:40]],
+            "brief": ["brief"],
+            # An option brings in click.
+            "search --limit 10": ["search", query, "--limit", "10"],
+            "brief --max-chars 9000": ["brief", "--max-chars", "9000"],
+        }
         for state in ("all hold", "20 changed"):
             times = medians(
                 {
                     "floor": lambda: run(sys.executable, "-c", "import click, sqlite3, json"),
-                    "search": lambda: run(BIN / "t2a-memory", "search", cited[0].statement[:40]),
-                    "brief": lambda: run(BIN / "t2a-memory", "brief"),
+                    **{name: partial(run, BIN / "t2a-memory", *words) for name, words in reads.items()},
                     "check": lambda: subprocess.run(
                         [BIN / "t2a-memory", "check"], capture_output=True, check=False
                     ),
@@ -127,7 +134,7 @@ def checking(ledgers: Ledgers) -> Iterator[Row]:
             yield at_most(
                 f"`check` of 1,000 citations, {state}", times["check"], "cold search", times["search"], 3
             )
-            for name in ("search", "brief"):
+            for name in reads:
                 work = f"Cold `{name}` of cited facts, {state}"
                 yield at_most(work, times[name], "importing click, sqlite3, json", times["floor"], 1.6)
             for path in paths[:200:10]:

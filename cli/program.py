@@ -6,14 +6,15 @@ import atexit
 import gc
 import os
 import sys
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
 import click
 
 from t2a.cli import output
+from t2a.cli.script import run_script
 from t2a.store.errors import InputError, StoreError, T2AError, UnknownId
 
 _SHARED_OPTIONS = ("--home", "--user", "--actor", "--json")
@@ -71,22 +72,8 @@ class Program(click.Group):
         return super().resolve_command(ctx, args)
 
     def run(self) -> None:
-        """As the installed script, which skips Python's taking apart of every module at exit."""
-        status: object = None
-
-        def leave() -> None:
-            with suppress(OSError, ValueError):  # Python then reports the stream, as usual.
-                sys.stdout.flush()
-                sys.stderr.flush()
-                if isinstance(status, int):
-                    os._exit(status)
-
-        atexit.register(leave)  # The first registered runs last.
-        try:
-            self.main()
-        except SystemExit as ended:
-            status = ended.code
-            raise
+        """As the installed script."""
+        run_script(self.main)
 
     def main(self, *args: Any, **options: Any) -> Any:
         output.prepare_streams()
@@ -95,9 +82,23 @@ class Program(click.Group):
         return super().main(*args, **{"windows_expand_args": False, **options})
 
     def invoke(self, ctx: click.Context) -> Any:
+        with self._explaining():
+            return super().invoke(ctx)
+
+    def end_with(self, error: BaseException) -> None:
+        """Exit as if one of its commands had raised this."""
+
+        def fail() -> None:
+            with self._explaining():
+                raise error
+
+        click.Command(self.name, callback=fail).main([])
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
         try:
             try:
-                return super().invoke(ctx)
+                yield
             finally:
                 sys.stdout.flush()
         except click.UsageError as error:
@@ -109,7 +110,7 @@ class Program(click.Group):
                 raise
             failure = explained(error)
             output.warn(f"{self.name}: {failure}")
-            ctx.exit(failure.exit_code)
+            raise click.exceptions.Exit(failure.exit_code) from None
 
 
 def _with_remedy(error: click.UsageError) -> click.UsageError:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 import click
 
 from t2a.cli import output
-from t2a.cli.memory.read import finding_lines, say_memory
+from t2a.cli.memory.showing import finding_lines, say_memory
 from t2a.cli.options import TEXT, Call, command
 from t2a.memory.model.citation import DOUBTED, HOLDS
 from t2a.memory.model.record import MemoryRecord

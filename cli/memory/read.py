@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from contextlib import closing
-from time import localtime, strftime
 
 import click
 
 from t2a.cli import output
+from t2a.cli.memory.showing import BRIEF_CHARACTERS, say_brief, say_matches, say_memories, say_memory
 from t2a.cli.options import TEXT, Call, at_option, command
-from t2a.memory.model.citation import DOUBTED, Finding
-from t2a.memory.model.record import MemoryRecord
 from t2a.memory.reading import recall
 from t2a.memory.reading.homes import Homes
-
-_COLOURS = {"+": "green", "-": "red"}
 
 all_option = click.option(
     "--all", "every_status", is_flag=True, help="Include pruned, forgotten and merged memories."
@@ -39,7 +35,7 @@ def read(call: Call, topic: str | None, at: str | None, every_status: bool, by: 
         found = recall.read(homes, topic, at, every_status, by)
         if not (call.as_json or every_status or by):
             found = found._replace(memories=with_headings(homes, found.memories))
-        _say_memories(call, found, "Memory:", every_status or by is not None)
+        say_memories(found, call.as_json, "Memory:", every_status or by is not None)
 
 
 @command('t2a-memory search "package manager"')
@@ -56,14 +52,14 @@ def read(call: Call, topic: str | None, at: str | None, every_status: bool, by: 
 @all_option
 def search(call: Call, query: str, limit: int, at: str | None, every_status: bool) -> None:
     """Find memories by their words, best first."""
-    _say_memories(call, call.memory().look_up(query, limit, at=at, all=every_status), "Matches:", True)
+    say_matches(call.memory().look_up(query, limit, at=at, all=every_status), call.as_json)
 
 
 @command("t2a-memory brief", "t2a-memory brief --max-chars 2000")
 @click.option(
     "--max-chars",
     type=click.IntRange(0),
-    default=9000,
+    default=BRIEF_CHARACTERS,
     show_default=True,
     metavar="N",
     help="Its size limit.",
@@ -72,19 +68,11 @@ def search(call: Call, query: str, limit: int, at: str | None, every_status: boo
 def brief(call: Call, max_chars: int, hook: bool) -> None:
     """Print what an agent should know at the start of its work: pins and recent changes first."""
     if hook and not call.as_json:
-        from t2a.hosts.hooks.session_start import say_brief
+        from t2a.hosts.hooks import session_start
 
-        say_brief(call.memory(), max_chars)
-        return
-    briefing = call.memory().brief(max_chars)
-    if call.as_json:
-        output.say_json(briefing.to_json())
-    elif briefing.text:
-        output.say(briefing.text)
+        session_start.say_brief(call.memory(), max_chars)
     else:
-        output.warn(
-            f"Not even the heading fits in {output.plural(max_chars, 'character')}. Raise --max-chars."
-        )
+        say_brief(call.memory(), call.as_json, max_chars)
 
 
 @command("t2a-memory history m-3f9a1c07b2d4")
@@ -126,53 +114,4 @@ def history(call: Call, memory_id: str, at: str | None) -> None:
             "commit": version.commit_id,
         }
         output.say("   events: " + ", ".join(f"{role} {event[:10]}" for role, event in ids.items() if event))
-    return None
-
-
-def say_memory(memory: MemoryRecord, *, with_details: bool) -> None:
-    facts = [memory.home]
-    doubt = f"DOUBTED, source {memory.evidence}" if memory.evidence in DOUBTED else None
-    if with_details or memory.conflicts or doubt:
-        strength = f"pinned, {_local_day(memory.updated_at)}" if memory.pinned else f"{memory.confidence:.2f}"
-        status = "faded" if memory.faded else None if memory.status == "active" else memory.status
-        facts = [memory.id, memory.home, memory.topic, strength, status, doubt]
-    note = ", ".join(filter(None, facts))
-    for statement in (memory.statement or "(purged)", *memory.conflicts):
-        line = output.safe(f"- {output.indented(statement)}")
-        output.say_styled(*([line, "", output.styled(f"[{note}]", dim=True)] if note else [line]))
-    for sign, line in finding_lines(memory.findings) if with_details else ():
-        output.say_styled("   ", output.styled(f"{sign} {line}" if sign else line, fg=_COLOURS.get(sign)))
-
-
-def finding_lines(findings: Iterable[Finding]) -> Iterator[tuple[str, str]]:
-    """A heading for each, with no sign; then, where it is doubted, its old and new lines."""
-    for finding in findings:
-        if finding.old or finding.evidence in DOUBTED:
-            yield "", f"{finding.evidence}: {finding.place} {finding.note or ''}".strip().replace("\n", " ")
-        for sign, text in (("-", finding.old), ("+", finding.new)) if finding.evidence in DOUBTED else ():
-            yield from ((sign, line) for line in (text.strip("\n").split("\n") if text else ()))
-
-
-def _local_day(stamp: str) -> str:
-    from datetime import datetime
-
-    return strftime("%Y-%m-%d", localtime(datetime.fromisoformat(stamp).timestamp()))
-
-
-def _say_memories(call: Call, found: recall.Recalled, title: str, with_details: bool) -> None:
-    if call.as_json:
-        return output.say_json(found.to_json())
-    output.say(title)
-    for memory in found.memories:
-        say_memory(memory, with_details=with_details)
-    if not found.memories:
-        output.say("(none)")
-    if found.pruned:
-        # Their text stays out, since an agent would take it for a result.
-        output.say(
-            f"Pruned memories match, such as {', '.join(memory.id for memory in found.pruned)}. "
-            "Add --all to see them; `t2a-memory restore ID` brings one back."
-        )
-    if found.as_of:
-        output.say(f"As of {found.as_of}.")
     return None

@@ -1,0 +1,83 @@
+"""Print memories. It must not import click: see `bare_reads`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from time import localtime, strftime
+from typing import TYPE_CHECKING
+
+from t2a.cli import output
+from t2a.memory.model.citation import DOUBTED, Finding
+from t2a.memory.model.record import MemoryRecord
+
+if TYPE_CHECKING:
+    from t2a.memory.api import Memory
+    from t2a.memory.reading.recall import Recalled
+
+BRIEF_CHARACTERS = 9000
+_COLOURS = {"+": "green", "-": "red"}
+
+
+def say_brief(memory: Memory, as_json: bool, max_chars: int = BRIEF_CHARACTERS) -> None:
+    briefing = memory.brief(max_chars)
+    if as_json:
+        output.say_json(briefing.to_json())
+    elif briefing.text:
+        output.say(briefing.text)
+    else:
+        output.warn(
+            f"Not even the heading fits in {output.plural(max_chars, 'character')}. Raise --max-chars."
+        )
+
+
+def say_matches(found: Recalled, as_json: bool) -> None:
+    say_memories(found, as_json, "Matches:", True)
+
+
+def say_memory(memory: MemoryRecord, *, with_details: bool) -> None:
+    facts = [memory.home]
+    doubt = f"DOUBTED, source {memory.evidence}" if memory.evidence in DOUBTED else None
+    if with_details or memory.conflicts or doubt:
+        strength = f"pinned, {_local_day(memory.updated_at)}" if memory.pinned else f"{memory.confidence:.2f}"
+        status = "faded" if memory.faded else None if memory.status == "active" else memory.status
+        facts = [memory.id, memory.home, memory.topic, strength, status, doubt]
+    note = ", ".join(filter(None, facts))
+    for statement in (memory.statement or "(purged)", *memory.conflicts):
+        line = output.safe(f"- {output.indented(statement)}")
+        output.say_styled(*([line, "", output.styled(f"[{note}]", dim=True)] if note else [line]))
+    for sign, line in finding_lines(memory.findings) if with_details else ():
+        output.say_styled("   ", output.styled(f"{sign} {line}" if sign else line, fg=_COLOURS.get(sign)))
+
+
+def finding_lines(findings: Iterable[Finding]) -> Iterator[tuple[str, str]]:
+    """A heading for each, with no sign; then, where it is doubted, its old and new lines."""
+    for finding in findings:
+        if finding.old or finding.evidence in DOUBTED:
+            yield "", f"{finding.evidence}: {finding.place} {finding.note or ''}".strip().replace("\n", " ")
+        for sign, text in (("-", finding.old), ("+", finding.new)) if finding.evidence in DOUBTED else ():
+            yield from ((sign, line) for line in (text.strip("\n").split("\n") if text else ()))
+
+
+def _local_day(stamp: str) -> str:
+    from datetime import datetime
+
+    return strftime("%Y-%m-%d", localtime(datetime.fromisoformat(stamp).timestamp()))
+
+
+def say_memories(found: Recalled, as_json: bool, title: str, with_details: bool) -> None:
+    if as_json:
+        return output.say_json(found.to_json())
+    output.say(title)
+    for memory in found.memories:
+        say_memory(memory, with_details=with_details)
+    if not found.memories:
+        output.say("(none)")
+    if found.pruned:
+        # Their text stays out, since an agent would take it for a result.
+        output.say(
+            f"Pruned memories match, such as {', '.join(memory.id for memory in found.pruned)}. "
+            "Add --all to see them; `t2a-memory restore ID` brings one back."
+        )
+    if found.as_of:
+        output.say(f"As of {found.as_of}.")
+    return None
