@@ -4,7 +4,6 @@ from functools import lru_cache
 from time import localtime, strftime
 from typing import Any, NamedTuple
 
-from t2a.capsule.protocol.screening import WITHHELD, secret_in
 from t2a.memory.model.citation import ELSEWHERE, HOLDS, Citation, Finding, evidence_of, mark_of
 from t2a.memory.model.fields import DECISION, FACT, FIELDS, Text
 from t2a.memory.model.state import ALIVE, State
@@ -94,11 +93,15 @@ def local_day(time: float) -> str:
 
 def screened(text: Text) -> Text:
     """Withhold a text if it holds a secret, which an older scanner may have let in."""
-    return Text(topic="general", statement=WITHHELD) if _has_secret(text) else text
+    from t2a.capsule.protocol.screening import WITHHELD
+
+    return Text(topic="general", statement=WITHHELD) if has_secret(text) else text
 
 
-@lru_cache(maxsize=4096)  # A brief meets each text twice, and a server meets the same ones all day.
-def _has_secret(text: Text) -> bool:
+@lru_cache(maxsize=4096)  # Most changes to a memory keep its text.
+def has_secret(text: Text) -> bool:
+    from t2a.capsule.protocol.screening import secret_in
+
     return bool(secret_in("\n".join(_strings_in(text))))
 
 
@@ -109,10 +112,15 @@ def _strings_in(value: object) -> list[str]:
 
 
 def without_secret(state: State) -> State:
-    state = state._replace(rivals=list(map(screened, state.rivals)))
-    if (text := screened(state.text)) is state.text:
+    """Withhold each of a state's texts that holds a secret."""
+    if state.is_clean:
         return state
-    return state._replace(text=text, wordings=(), findings=())
+    return state._replace(
+        text=screened(state.text),
+        rivals=list(map(screened, state.rivals)),
+        wordings=tuple(each._replace(text=screened(each.text)) for each in state.wordings),
+        findings=() if has_secret(state.text) else state.findings,
+    )
 
 
 def record_of(state: State, time: float, home: str | None = None) -> MemoryRecord:

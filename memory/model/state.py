@@ -85,6 +85,8 @@ class State(NamedTuple):
     """Whether it was captured on the proof of the user's words."""
     is_unreviewed: bool = False
     """Whether a change to it escaped review, and nobody has decided on it. Its versions do not tell."""
+    is_clean: bool = False
+    """Whether the projection scanned all its texts and found no secret. Otherwise a reader must scan them."""
     wordings: tuple[Wording, ...] = ()
     """Every text that stands, oldest first. `text` and `rivals` are the latest, whatever the checkout."""
     findings: tuple[Finding, ...] = ()
@@ -110,6 +112,11 @@ class State(NamedTuple):
     def wording(self) -> Wording:
         """The wording that has its `text`."""
         return next((each for each in reversed(self.wordings) if each.text == self.text), self.wordings[-1])
+
+    @property
+    def texts(self) -> set[Text]:
+        """Every text that it has, on any branch or side of a conflict."""
+        return {self.text, *self.rivals, *(each.text for each in self.wordings)}
 
     @property
     def kind(self) -> str:
@@ -158,7 +165,7 @@ def state_to_json(state: State) -> str:
         [each.commit, None if each.text == state.text else _text_to_json(each.text), *each[2:-1]]
         for each in state.wordings
     ]
-    return _encode([*_registers(state), state.is_said, state.is_unreviewed, wordings])
+    return _encode([*_registers(state), state.is_said, state.is_unreviewed, state.is_clean, wordings])
 
 
 def state_from_json(stored: str) -> State:
@@ -186,8 +193,8 @@ def _text_to_json(text: Text) -> list[Any]:
 def _text_from_json(
     topic: str, statement: str, keywords: list[str], further: dict[str, Any] | None = None
 ) -> Text:
-    text = text_from(further) if further else NO_TEXT
-    return text._replace(topic=topic, statement=statement, keywords=tuple(keywords))
+    rest = text_from(further) if further else NO_TEXT
+    return Text(topic, statement, tuple(keywords), *rest[len(ALWAYS_STORED) :])
 
 
 def can_advance(state: State, version: Version) -> bool:

@@ -216,7 +216,7 @@ def _survey(view: View, homes: Homes, max_chars: int, for_others: int | None) ->
     topics = Counter(shortlist.pinned_topics(view, len(pins) + len(pins_elsewhere) + _FURTHER_PINS))
     tally = tally._replace(active=tally.active - len(elsewhere), pinned=pinned)
     samples = [] if for_others is None else shortlist.one_of_each_topic(view, _TOPICS_NAMED)
-    searchable = [state.text.topic for state in here.applying(view, samples)]
+    searchable = [without_secret(state).text.topic for state in here.applying(view, samples)]
     gained = {each.rule for each in unimported(view, (*pins, *elsewhere.values()))}
     return _Survey(view.head_id(), tally, lists, topics - Counter(pins_elsewhere), searchable, len(gained))
 

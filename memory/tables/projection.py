@@ -10,10 +10,13 @@ from t2a.store.cache.projection import Projection
 from t2a.store.cache.view import View
 from t2a.store.format.event import Event
 
+SCANNER_VERSION = "2"
+"""The secret scanner's `VERSION`, repeated so that a read need not import it. A test compares the two."""
+
 
 class MemoryProjection(Projection):
     name = stored.PROJECTION
-    version = f"18.{tables.INDEX_VERSION}"
+    version = f"19.{tables.INDEX_VERSION}.{SCANNER_VERSION}"
     types = ("commit", "purge", "approval", "merge")
     schema = (
         # `version` holds the Version with `true` in place of its text, which the commit has.

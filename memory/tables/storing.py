@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 
 from t2a.capsule.workflow.acknowledge import AcknowledgeTool
 from t2a.memory.model.fields import FACT
+from t2a.memory.model.record import has_secret, without_secret
 from t2a.memory.model.sameness import sameness_key
 from t2a.memory.model.state import (
     ALIVE,
@@ -114,6 +115,7 @@ def _store(view: View, memory_id: str, state: State | None) -> None:
         return
     if state.text == NO_TEXT:
         state = erased(state)
+    state = state._replace(is_clean=not any(map(has_secret, state.texts)))
     number = db.execute(_STATE, (held[0] if held else None, *_state_row(state))).lastrowid
     db.executemany(_PATH, [(*path, number) for path in _paths_of(state)])
     if held:
@@ -148,7 +150,7 @@ def _state_row(state: State) -> tuple[object, ...]:
         int(bool(state.rivals)),
         state.order[0],
         state.order[2],
-        state.text.topic,
+        without_secret(state).text.topic,
         int(state.life == ALIVE and state.kind != FACT),
         state_to_json(state),
     )

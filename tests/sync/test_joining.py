@@ -11,7 +11,7 @@ from t2a.capsule.workflow.policy import policy_at
 from t2a.capsule.workflow.set_policy import set_policy
 from t2a.cli.mcp_server.bounding import bounded
 from t2a.constraints.model.policy import Policy, stricter
-from t2a.memory.model.record import _has_secret
+from t2a.memory.model.record import has_secret
 
 pytestmark = pytest.mark.usefixtures("without_git")
 BOTH = ["The staging port is 5433.", "Use pnpm here."]
@@ -156,7 +156,7 @@ def test_a_secret_that_arrives_is_flagged_and_not_shown(pair, remote, monkeypatc
         a.memory.remember(f"The token is {secret}")
         a.memory.add(f"Deploy with the token {secret}")
         a.sync(remote)
-    _has_secret.cache_clear()  # The older scanner ran in this process.
+    has_secret.cache_clear()  # The older scanner ran in this process.
     for options in (["--dry-run"], []):
         said = b.t2a("sync", remote, *options).out
         assert "looks like a secret" in said and "t2a purge" in said and secret not in said

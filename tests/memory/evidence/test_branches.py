@@ -341,7 +341,8 @@ def test_versions_stay_few_and_an_old_release_keeps_its_own(memory, workflow, fa
         "main": 1,
         "feature": 41,
     }
-    assert state_of(workflow, fact) == workflow.read(lambda view: queries.resolved(view, fact))
+    resolved = workflow.read(lambda view: queries.resolved(view, fact))
+    assert state_of(workflow, fact) == resolved._replace(is_clean=True)
 
 
 @pytest.mark.parametrize("how", ["reinforce", "update", "cite"])

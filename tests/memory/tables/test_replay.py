@@ -14,7 +14,12 @@ WORDS = ["port", "cache", "deploy", "队列", "café", "lint"]
 
 def snapshot(workflow, at=None):
     projections = workflow.ledger.projections
-    return workflow.read(lambda view: (state_digest(view, projections), list(queries.states(view))), at)
+
+    def read(view):
+        states = [state._replace(is_clean=False) for state in queries.states(view)]  # A past is not scanned.
+        return state_digest(view, projections), states
+
+    return workflow.read(read, at)
 
 
 def random_change(memory, dice):

@@ -36,7 +36,8 @@ def test_every_past_of_concurrent_edits_has_the_state_of_its_versions(tmp_path, 
 
     def compare(view):
         for quick, plain in pasts(view):
-            assert queries.state_of(quick, name) == queries.resolved(plain, name)
+            state = queries.state_of(quick, name)
+            assert (state and state._replace(is_clean=False)) == queries.resolved(plain, name)
             assert queries.version_count(quick, name) == queries.version_count(plain, name)
             assert records.heads(quick, "counters", "n") == records.heads(plain, "counters", "n")
 
