@@ -14,6 +14,7 @@ from t2a.purge import propose
 from t2a.purge.extending import extend
 from t2a.purge.request import Request, request_behind
 from t2a.store import clock
+from t2a.store.audit.checkpoint import Checkpoint
 from t2a.store.audit.known import Known, beyond, commits_of, event_of, known_in
 from t2a.store.audit.signatures import awaiting_enrolment
 from t2a.store.cache.view import View
@@ -66,8 +67,8 @@ class SyncOptions(NamedTuple):
     """The root of the roster that the project pins."""
     vouch: bool = False
     """Sign for the remote's events from outside the roster."""
-    checkpoint: str | None = None
-    """The head of a checkpoint that the team has checked in. The decisions up to it are taken on trust."""
+    checkpoint: Checkpoint | None = None
+    """One that the team has checked in. The decisions up to it are taken on trust."""
 
 
 class NoLedgerThere(BadRemote):

@@ -31,8 +31,9 @@ def set_up(
 ) -> Json:
     """Share the home or fetch the team's, and return fields for the JSON report."""
     workflow, offered, agreed = call.workflow(), project.share(), project.agreement()
-    checked = proof.head if (proof := checkpoint or _checked_in(project)) else None
-    had_checked = workflow.read(lambda view: view.event(checked or ""))
+    checked = checkpoint or _checked_in(project)
+    checked_head = (checked and checked.head) or ""
+    had_checked = workflow.read(lambda view: view.event(checked_head))
     if agreed and auto_sync is not None:  # At once, so that it can be switched offline.
         project.agree(agreed := agreed._replace(auto_sync=auto_sync))
     if remote is None:
@@ -66,7 +67,7 @@ def set_up(
     project.agree(agreement)
     if checkpoint:
         workflow.read(checkpoint.require_in)
-    trusted = None if had_checked else workflow.read(lambda view: view.event(checked or ""))
+    trusted = None if had_checked else workflow.read(lambda view: view.event(checked_head))
     readers = (
         f"Everyone who can read {agreement.remote} ({address.destination}) can read all that this home "
         f"syncs to {address.ref}: every memory, even a forgotten one, the raw inputs behind them, capsules "
@@ -108,7 +109,7 @@ def _checked_in(project: SharedProject) -> Checkpoint | None:
 
 
 def _fetch(
-    workflow: Workflow, address: Address, share: Share | None, checked: str | None
+    workflow: Workflow, address: Address, share: Share | None, checked: Checkpoint | None
 ) -> tuple[Exchange, str | None]:
     """Fetch the team's ledger. If it was begun apart from this home's, return its root instead."""
     try:
@@ -121,7 +122,7 @@ def _fetch(
 
 
 def _look(
-    workflow: Workflow, address: Address, offered: Share | None, checked: str | None
+    workflow: Workflow, address: Address, offered: Share | None, checked: Checkpoint | None
 ) -> tuple[Exchange, str | None, bool]:
     """Fetch, and tell whether a ledger is there. A failure is fatal only if this home lacks the ledger."""
     try:

@@ -1,7 +1,7 @@
 """A small proof of the head, kept elsewhere, which shows that history has only grown since.
 
-An event's id covers the ids of its parents, so one id vouches for its whole past. Git's ids are left out:
-a purge changes them, and must not void the proof.
+An event's id covers the ids of its parents, so one id vouches for its whole past. Git's ids are no part
+of the proof: a purge changes them, and must not void it.
 """
 
 from __future__ import annotations
@@ -28,6 +28,8 @@ class Checkpoint(NamedTuple):
     events: int
     at: str | None
     """The time of the head event."""
+    commit: str | None = None
+    """The head's Git commit. A clone that is sent this very commit need not build its history again."""
 
     def to_json(self) -> Json:
         return {"type": TYPE, "format": FORMAT, **self._asdict()}
@@ -69,7 +71,7 @@ def checkpoint_of(view: View) -> Checkpoint:
     head, genesis = view.head(), next(view.events(types=["genesis"]), None)
     if head is None or genesis is None:
         return _EMPTY
-    return Checkpoint(genesis.id, head.id, view.count(), head.at)
+    return Checkpoint(genesis.id, head.id, view.count(), head.at, view.git_commit(head.id))
 
 
 def checkpoint_from(value: object) -> Checkpoint:
@@ -80,9 +82,9 @@ def checkpoint_from(value: object) -> Checkpoint:
         raise ValueError(f'it has no "type": "{TYPE}"')
     if value.get("format") != FORMAT:
         raise ValueError(f"its format is not {FORMAT}; if a newer t2a made it, upgrade t2a-ledger")
-    if missing := [name for name in Checkpoint._fields if name not in value]:
+    if missing := [name for name in ("genesis", "head", "events", "at") if name not in value]:
         raise ValueError(f'it has no "{missing[0]}"')
-    checkpoint = Checkpoint(*(value[name] for name in Checkpoint._fields))
+    checkpoint = Checkpoint._make(map(value.get, Checkpoint._fields))
     if checkpoint == _EMPTY:
         return checkpoint
     for name in ("genesis", "head"):

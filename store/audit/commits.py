@@ -1,6 +1,6 @@
 """Hold each Git commit against its event: history is a pure function of the events."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from t2a.store.cache.replay import Reading
 from t2a.store.errors import Damage, MissingObject
@@ -12,9 +12,15 @@ from t2a.store.git.objects import TREE, Objects, object_id
 
 
 class CommitAudit:
-    """Audits the commits of one history. `links` has their parents, and `root` is the head's tree."""
+    """Audits the commits of one history. `links` has their parents, and `root` is the head's tree.
 
-    def __init__(self, objects: Objects, links: dict[str, Link], root: bytes) -> None:
+    The commits of `well_built` events are not built again. Their files are still checked.
+    """
+
+    def __init__(
+        self, objects: Objects, links: dict[str, Link], root: bytes, well_built: Container[str] = ()
+    ) -> None:
+        self._well_built = well_built
         self._objects = objects
         self._links = links
         self._trees = Trees(objects.read)
@@ -52,6 +58,8 @@ class CommitAudit:
         parents = [self._links[parent] for parent in link.parents]
         if all(parent.event_id for parent in parents):
             history.check_parents(record.event, [parent[:2] for parent in parents])
+        if link.event_id in self._well_built:
+            return
         self._built_trees.clear()
         expected = self._builder.build(record, [Tip(parent.commit, parent.tree) for parent in parents])
         if expected.tree != link.tree:

@@ -74,12 +74,15 @@ class Audit:
         *,
         is_own: bool = False,
         settled: Container[str] = (),
+        well_built: Container[str] = (),
     ) -> None:
         """`is_own` marks a home's own history, in which unenrolled keys wait for a sync to carry them.
 
-        The decisions of `settled` events are not made again. Their hashes and signatures are still checked.
+        The decisions of `settled` events are not made again, nor are the Git commits of `well_built` ones.
+        The hashes and signatures of both are still checked.
         """
         self._settled = settled
+        self._well_built = well_built
         self.report = AuditReport()
         self._is_own = is_own
         self._objects = objects
@@ -111,7 +114,7 @@ class Audit:
 
     def extend(self, cache: Cache, new: list[Link], links: dict[str, Link], root: bytes) -> None:
         """Audit only `new`, on top of the events in a scratch cache. `links` has their parents."""
-        self._follow(cache, new, links, CommitAudit(self._objects, links, root), [])
+        self._follow(cache, new, links, CommitAudit(self._objects, links, root, self._well_built), [])
 
     def _follow(
         self, cache: Cache, new: list[Link], links: dict[str, Link], commits: CommitAudit, more: list[Auditor]

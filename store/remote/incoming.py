@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import NamedTuple
 
 from t2a.store.audit.auditors import Checker
+from t2a.store.audit.checkpoint import Checkpoint
 from t2a.store.audit.known import Known, beyond, commits_of, event_of, known_in
 from t2a.store.audit.report import AuditReport, Problem
 from t2a.store.audit.verify import Audit
@@ -89,8 +90,8 @@ class Inspector(NamedTuple):
     address: Address
     checker: Checker
     joins: bool = False
-    checkpoint: str | None = None
-    """An event that the team has checked. The decisions up to it are not made again."""
+    checkpoint: Checkpoint | None = None
+    """A point that the team has checked. The decisions up to it are not made again."""
 
     @contextmanager
     def verified(self, objects: Objects, head: str) -> Iterator[Incoming]:
@@ -144,8 +145,15 @@ class Inspector(NamedTuple):
             held = {link.event_id for link in links.values()}.difference(link.event_id for link in new)
             db = stack.enter_context(empty_cache(self.ledger.projections)).db
         cache = Cache(db, self.ledger.projections)
-        on_trust = _up_to(self.checkpoint, links) - shared
-        audit = Audit(objects, self.ledger.projections, self.checker, settled=on_trust | held)
+        checked, has_same_commits = _covered_by(self.checkpoint, links)
+        on_trust = checked - shared
+        audit = Audit(
+            objects,
+            self.ledger.projections,
+            self.checker,
+            settled=on_trust | held,
+            well_built=on_trust if has_same_commits else (),
+        )
         audit.extend(cache, list(links.values()), reach, reach[head].tree)
         if (lost := audit.report.lost_object()) and isinstance(objects, BorrowingObjects):
             raise causes.damaged(self.address, f"  {lost}")
@@ -215,13 +223,19 @@ class Inspector(NamedTuple):
         )
 
 
-def _up_to(event_id: str | None, links: dict[str, Link]) -> set[str]:
-    """Find an event and its ancestors among some commits. The audit holds each commit against its event."""
-    commits = {link.commit for link in links.values() if link.event_id == event_id}
-    for link in sorted(links.values(), reverse=True) if commits else ():
+def _covered_by(checkpoint: Checkpoint | None, links: dict[str, Link]) -> tuple[set[str], bool]:
+    """Find a checkpoint's head and its ancestors, and tell whether they still have the commits that it saw.
+
+    They have other commits after a purge, or if the remote tampered with one.
+    """
+    heads = [link.commit for link in links.values() if checkpoint and link.event_id == checkpoint.head]
+    if not (checkpoint and heads):
+        return set(), False
+    commits = set(heads)
+    for link in sorted(links.values(), reverse=True):
         if link.commit in commits:
             commits.update(link.parents)
-    return {links[commit].event_id for commit in commits & links.keys()}
+    return {links[commit].event_id for commit in commits & links.keys()}, heads == [checkpoint.commit]
 
 
 def listed(problems: list[Problem]) -> str:

@@ -9,6 +9,7 @@ from support import ROOT
 from support.commands import BIN, t2a, t2a_memory
 from support.replicas import bare_remote, remote_git, silence_checks
 from support.rules import PRINT, enact, write
+from t2a.store.git.commits import CommitBuilder
 
 
 def git(*arguments):
@@ -109,3 +110,34 @@ def test_a_clone_trusts_only_the_decisions_up_to_the_checked_in_checkpoint(tmp_p
     forge()
     clone("later")
     assert t2a("init", code=1).err.count("the checks say rejected") == 1
+
+
+def test_a_checkpoint_excuses_only_the_very_commits_that_it_saw(tmp_path, monkeypatch):
+    remote, built = bare_remote(tmp_path / "shop.git"), []
+
+    def init(name, code):
+        subprocess.run(["git", "clone", "-q", remote, tmp_path / name], check=True)
+        monkeypatch.chdir(tmp_path / name)
+        built.clear()
+        return t2a("init", *(["--share", "origin"] if name == "ana" else []), code=code)
+
+    init("ana", 0)
+    t2a_memory("add", "Releases are cut on Tuesdays.", code=0)
+    t2a("sync", code=0)
+    checkpoint = t2a("checkpoint", code=0)
+    Path("memory-checkpoint.json").write_text(checkpoint.out)
+    push("master")
+    t2a_memory("add", "The staging port is 5433.", code=0)
+    later = t2a("sync", "--json", code=0).json["sent"]
+
+    build = CommitBuilder.build
+    monkeypatch.setattr(CommitBuilder, "build", lambda *given: built.append(1) or build(*given))
+    init("bo", 0)
+    assert len(built) == later
+    t2a("verify", "--strict", code=0)
+
+    body = remote_git(remote, "cat-file", "commit", checkpoint.json["commit"]) + "\n"
+    edited = body.replace("t2a@invalid", "ana@example.invalid")
+    forged = remote_git(remote, "hash-object", "-w", "-t", "commit", "--stdin", stdin=edited)
+    remote_git(remote, "update-ref", "refs/t2a/ledger", forged)
+    assert "the author, time or message of its commit was changed" in init("cy", 1).err
