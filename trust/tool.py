@@ -6,7 +6,8 @@ from typing import Any
 from t2a.capsule.tools.case import Case, Review
 from t2a.capsule.tools.presenter import Presenter, SyncWatch
 from t2a.capsule.tools.task import OUTPUT_TEXT
-from t2a.capsule.tools.tool import RecordType, Writer
+from t2a.capsule.tools.tool import RecordType
+from t2a.capsule.workflow.workflow import Workflow
 from t2a.constraints.language.invisible import visible
 from t2a.constraints.model.violation import Violation
 from t2a.store import disk
@@ -15,7 +16,6 @@ from t2a.store.cache.view import View
 from t2a.store.format.admission import TRUST_TOOL
 from t2a.store.format.event import Event, Json
 from t2a.store.format.roster import ACCEPT, ADMIN, NAME_TEXT, REVOKE, START, Roster
-from t2a.store.home import Home
 
 ACCEPTED_FILE = "accepted-roster"
 """In a home. An event would not do: before a roster, anyone who can push can forge its approval."""
@@ -49,13 +49,6 @@ class TrustTool(RecordType):
     ruleset = "1"
     presenter = _TrustPresenter()
 
-    def __init__(self, home: Home) -> None:
-        self._home = home
-
-    @classmethod
-    def made_for(cls, home: Home, tools: Mapping[str, RecordType]) -> RecordType:
-        return cls(home)
-
     def review(self, case: Case) -> Review:
         proposal, roster = case.output, case.view.roster
         if proposal["op"] == ACCEPT:
@@ -78,9 +71,9 @@ class TrustTool(RecordType):
     def outcome(self, effect: Mapping[str, Any]) -> str:
         return str(effect["op"])
 
-    def after_commit(self, workflow: Writer, commit: Event) -> None:
+    def after_commit(self, workflow: Workflow, commit: Event) -> None:
         if commit.data["effect"]["op"] == ACCEPT:
-            disk.replace_file(self._home.path / ACCEPTED_FILE, commit.data["effect"]["root"].encode())
+            disk.replace_file(workflow.home.path / ACCEPTED_FILE, commit.data["effect"]["root"].encode())
 
 
 def fault_in_name(name: object) -> str | None:

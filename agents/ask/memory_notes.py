@@ -11,8 +11,8 @@ from t2a.agents.ask.names import SANITIZED
 from t2a.agents.ask.records import question_of
 from t2a.capsule.protocol.screening import secret_in
 from t2a.capsule.tools.task import find_task
-from t2a.capsule.tools.tool import Writer
 from t2a.capsule.workflow.policy import policy_at
+from t2a.capsule.workflow.workflow import Workflow
 from t2a.constraints.waivers.overrides import find_override
 from t2a.memory.evidence.here import Here
 from t2a.memory.model.bookkeeping import FEEDBACK, MOST_CONFIDENCE, PATTERN, PIPELINE_ACTOR, SCOPE
@@ -37,7 +37,7 @@ def hints(view: View, objective: str, scopes: Sequence[str]) -> list[str]:
     return [line for line in lines if not secret_in(line)]
 
 
-def remember_outcome(workflow: Writer, closing: Event) -> None:
+def remember_outcome(workflow: Workflow, closing: Event) -> None:
     """Store as memories what a specialist's work showed. A failure is logged, and never fails the task."""
 
     def operations(view: View) -> list[Json]:

@@ -8,7 +8,7 @@ from t2a.agents.ask.names import OPENED as OPENED
 from t2a.capsule.protocol.screening import secret_in
 from t2a.capsule.protocol.verdict import Verdict
 from t2a.capsule.tools.task import Task, find_task
-from t2a.capsule.tools.tool import Writer
+from t2a.capsule.workflow.workflow import Workflow
 from t2a.constraints.model.violation import Violation
 from t2a.store.errors import T2AError
 from t2a.store.format.event import Event
@@ -37,7 +37,7 @@ def open_specialist(transaction: Transaction, task_id: str, specialist: str) -> 
     transaction.append("note", task_id, OPENED, data={"specialist": specialist})
 
 
-def close_specialist(workflow: Writer, task_id: str, result: str, reason: str = "") -> None:
+def close_specialist(workflow: Workflow, task_id: str, result: str, reason: str = "") -> None:
     """Record the closing and its score, then tell memory. The task's result stands if either fails."""
     with suppress(T2AError):
         closing = workflow.write(lambda open_: _close(open_, find_task(open_, task_id), result, reason))
@@ -47,7 +47,7 @@ def close_specialist(workflow: Writer, task_id: str, result: str, reason: str = 
             memory_notes.remember_outcome(workflow, closing)
 
 
-def close_stopped(workflow: Writer, task_id: str) -> Verdict:
+def close_stopped(workflow: Workflow, task_id: str) -> Verdict:
     """Record that a person stopped a run. The task can be answered again."""
     close_specialist(workflow, task_id, "interrupted")
     fault = Violation("specialist", "stopped", "", "the run was stopped, and nothing was committed.")

@@ -8,7 +8,8 @@ from t2a.agents.ask.records import committed_proposal
 from t2a.capsule.tools.case import Case, Review
 from t2a.capsule.tools.presenter import Presenter
 from t2a.capsule.tools.rules import Rule
-from t2a.capsule.tools.tool import RecordType, Writer
+from t2a.capsule.tools.tool import RecordType
+from t2a.capsule.workflow.workflow import Workflow
 from t2a.store.cache.view import View
 from t2a.store.format.event import Event, Json
 
@@ -55,7 +56,7 @@ class AskTool(RecordType):
     def outcome(self, effect: Mapping[str, Any]) -> str:
         return f"record {effect['kind']}"
 
-    def after_commit(self, workflow: Writer, commit: Event) -> None:
+    def after_commit(self, workflow: Workflow, commit: Event) -> None:
         from t2a.agents.ask.notes import close_specialist
 
         close_specialist(workflow, commit.task_id or "", "committed")

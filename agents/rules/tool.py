@@ -15,7 +15,7 @@ from t2a.capsule.protocol.verdict import Verdict
 from t2a.capsule.tools.case import Case, Review
 from t2a.capsule.tools.rules import Rule
 from t2a.capsule.tools.task import OUTPUT_TEXT, require_text
-from t2a.capsule.tools.tool import Writer
+from t2a.capsule.workflow.workflow import Workflow
 from t2a.constraints.model.violation import Violation
 from t2a.records.model import FEATURE, RULE_TOOL, RULES
 from t2a.records.tools import RecordsTool
@@ -79,7 +79,7 @@ class RuleTool(RecordsTool):
 
         return Finder()  # The finder of records covers every collection.
 
-    def after_commit(self, workflow: Writer, commit: Event) -> None:
+    def after_commit(self, workflow: Workflow, commit: Event) -> None:
         """Hold each suggestion as a task of its own, so that a person can approve some and deny the rest."""
 
         def suggestions(view: View) -> Any:
@@ -114,7 +114,7 @@ def _faults(rule: ToolRule) -> Iterator[tuple[str, str, str]]:
                 yield "example_fails", f"/{field}/{index}", message
 
 
-def propose(workflow: Writer, value: Any, actor: str | None = None) -> Verdict | None:
+def propose(workflow: Workflow, value: Any, actor: str | None = None) -> Verdict | None:
     """Test a rule and hold it for a person. Return None if that very rule is in force already."""
     if not isinstance(value, dict) or not isinstance(value.get("name"), str):
         raise InputError("A rule is a JSON object with a `name`. `t2a rule add --help` shows one.")
@@ -123,11 +123,11 @@ def propose(workflow: Writer, value: Any, actor: str | None = None) -> Verdict |
     return _hold(workflow, "add a rule", {"key": value["name"], "value": value}, actor)
 
 
-def propose_removal(workflow: Writer, name: str) -> Verdict:
+def propose_removal(workflow: Workflow, name: str) -> Verdict:
     return _hold(workflow, "remove a rule", {"key": name, "delete": True}, None)
 
 
-def _hold(workflow: Writer, request: str, change: Json, actor: str | None) -> Verdict:
+def _hold(workflow: Workflow, request: str, change: Json, actor: str | None) -> Verdict:
     """Make the proposal, unless the same one waits already and could still be approved."""
     from t2a.capsule.reading.preview import preview_hold
     from t2a.capsule.workflow import approvals

@@ -2,26 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from t2a.capsule.tools.case import Case, Review
 from t2a.capsule.tools.presenter import Presenter
 from t2a.capsule.tools.task import Task
+from t2a.constraints.model.violation import Violation
 from t2a.store.cache.projection import Projection
 from t2a.store.cache.view import View
 from t2a.store.format.event import Event, Json
 from t2a.store.home import Home
 
 if TYPE_CHECKING:
-    from t2a.capsule.protocol.verdict import Verdict
     from t2a.capsule.tools.rules import Rule
-    from t2a.constraints.model.violation import Violation
-    from t2a.store.ledger.transaction import Transaction
-
-T = TypeVar("T")
+    from t2a.capsule.workflow.workflow import Workflow
 
 
 class Capsule(NamedTuple):
@@ -116,25 +113,5 @@ class RecordType:
         """Write the direct proposal that undoes these tasks' commits together, or None if there is none."""
         return None
 
-    def after_commit(self, workflow: Writer, commit: Event) -> None:
+    def after_commit(self, workflow: Workflow, commit: Event) -> None:
         """Finish or tidy once a commit is durable. A crash can skip this, so nothing may depend on it."""
-
-
-class Writer(Protocol):
-    """The part of `Workflow` that `after_commit` may use."""
-
-    @property
-    def tools(self) -> Mapping[str, RecordType]: ...
-
-    def read(self, reader: Callable[[View], T]) -> T: ...
-
-    def write(self, writer: Callable[[Transaction], T]) -> T: ...
-
-    def direct(
-        self,
-        tool: RecordType,
-        request: str,
-        propose: Callable[[View, Task], Any],
-        *,
-        actor: str | None = None,
-    ) -> Verdict: ...
