@@ -6,13 +6,13 @@ import argparse
 import os
 import platform
 import sqlite3
-import tempfile
 from pathlib import Path
 
 import commands
 import dashboard
 import evidence
 import facts
+import features
 import history
 import hooks
 import importing
@@ -20,10 +20,11 @@ import record_store
 import serving
 import sessions
 import signing
-from ledgers import NOW, Ledgers
+from ledgers import FOLDER, Ledgers, user_of_its_own
 from timing import HEADER
 
 BENCHMARKS = {
+    "features": features.every_feature,
     "cold-reads": commands.cold_reads,
     "hooks": hooks.silent_hooks,
     "sessions": sessions.a_year_of_sessions,
@@ -41,7 +42,6 @@ BENCHMARKS = {
     "versions": history.many_versions,
     "import": importing.large_import,
     "signing": signing.cost_of_signing,
-    "dashboard": dashboard.first_pages,
     "diff-page": dashboard.diff_of_an_import,
     "evidence-in-hooks": evidence.in_hooks,
     "evidence-in-bulk": evidence.in_bulk,
@@ -55,21 +55,14 @@ BENCHMARKS = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"default: all of {', '.join(BENCHMARKS)}")
-    default = Path(__file__).resolve().parents[1] / "build" / "bench"
-    parser.add_argument("--folder", type=Path, default=default, help="where ledgers are made and kept")
+    parser.add_argument("--folder", type=Path, default=FOLDER, help="where ledgers are made and kept")
     parser.add_argument("--rounds", type=int, default=1, help="rounds of the work that takes minutes")
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - BENCHMARKS.keys():
         parser.error(f"no benchmark named {', '.join(sorted(unknown))}")
 
-    arguments.folder.mkdir(parents=True, exist_ok=True)
     ledgers = Ledgers(arguments.folder.resolve(), arguments.rounds)
-    with tempfile.TemporaryDirectory() as user:
-        # A user of its own keeps the real ~/.t2a and Git configuration out of the figures.
-        os.environ.setdefault("NPM_CONFIG_USERCONFIG", str(Path.home() / ".npmrc"))
-        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has its bytecode.
-        os.environ.update(HOME=user, T2A_NOW=NOW.isoformat(), T2A_ACTOR="bench")
-        Path(user, ".gitconfig").write_text("[user]\nname = bench\nemail = bench@example.invalid\n")
+    with user_of_its_own():
         python = f"Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}"
         print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, {python}\n\n{HEADER}")
         for name in arguments.names or BENCHMARKS:

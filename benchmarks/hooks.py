@@ -74,7 +74,7 @@ def rule_hook(ledgers: Ledgers) -> Iterator[Row]:
         (project / "app.py").write_text("WAIT = 20\n" * 200)
         with Workflow(home, "bench") as workflow:
             for number in range(50):
-                for rule in _rules_numbered(number):
+                for rule in rules_numbered(number):
                     held = propose(workflow, {**rule, "reason": "Ask first.", "effect": "block"})
                     assert held
                     workflow.approve(held.task_id)
@@ -105,7 +105,7 @@ def rule_hook(ledgers: Ledgers) -> Iterator[Row]:
         yield Row(f"The rules hook on {name}, 100 rules", f"{times[name] * 1000:.0f} ms", "", "")
 
 
-def _rules_numbered(number: int) -> Iterator[dict[str, Any]]:
+def rules_numbered(number: int) -> Iterator[dict[str, Any]]:
     yield {
         "name": f"command-{number}",
         "command": ["git", f"job{number}", ["--force", "-f"]],

@@ -6,6 +6,7 @@ import json
 import os
 import shutil
 import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
@@ -22,16 +23,32 @@ from t2a.capsule.workflow.workflow import Workflow
 from t2a.memory import Memory
 from t2a.store.ledger.transaction import Transaction
 
+FOLDER = Path(__file__).resolve().parents[1] / "build" / "bench"
 MEMORIES = 10_000
 NOW = datetime(2026, 1, 31, tzinfo=UTC)
 """The benchmark's clock. Ledgers are written over the month before it, so their memories are still active."""
 _SIZES = (1000, 10_000, 12_000, 100_000)
+_SETTINGS = ("T2A_", "XDG_", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "COPILOT_HOME")
+
+
+@contextmanager
+def user_of_its_own() -> Iterator[None]:
+    """Keep the real ~/.t2a, and the settings of Git and of agent hosts, out of the benchmarks' reach."""
+    with tempfile.TemporaryDirectory() as user:
+        for name in [name for name in os.environ if name.startswith(_SETTINGS)]:
+            del os.environ[name]
+        os.environ.setdefault("NPM_CONFIG_USERCONFIG", str(Path.home() / ".npmrc"))
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has its bytecode.
+        os.environ.update(HOME=user, T2A_NOW=NOW.isoformat(), T2A_ACTOR="bench")
+        Path(user, ".gitconfig").write_text("[user]\nname = bench\nemail = bench@example.invalid\n")
+        yield
 
 
 class Ledgers:
     """Snapshots of one growing ledger, kept between runs because the largest takes minutes to make."""
 
     def __init__(self, folder: Path, long_rounds: int = 1) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
         self.folder = folder
         self.long_rounds = long_rounds
 

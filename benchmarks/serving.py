@@ -24,7 +24,7 @@ _MARKS = (10, 2000, 10_000, 20_000, 40_000)
 
 class Client:
     def __init__(self, server: subprocess.Popen[bytes]) -> None:
-        self._server = server
+        self.server = server
         self._ids = count()
         about = {"name": "bench", "version": "1"}
         self._request(
@@ -39,19 +39,19 @@ class Client:
 
     def megabytes(self) -> float:
         """The server's resident memory."""
-        return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(self._server.pid)])) / 1024
+        return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(self.server.pid)])) / 1024
 
     def _request(self, method: str, params: dict[str, Any]) -> Any:
         self._send({"id": next(self._ids), "method": method, "params": params})
-        assert self._server.stdout
-        while "id" not in (reply := json.loads(self._server.stdout.readline())):
+        assert self.server.stdout
+        while "id" not in (reply := json.loads(self.server.stdout.readline())):
             pass
         return reply["result"]
 
     def _send(self, message: dict[str, Any]) -> None:
-        assert self._server.stdin
-        self._server.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
-        self._server.stdin.flush()
+        assert self.server.stdin
+        self.server.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+        self.server.stdin.flush()
 
 
 def over_mcp(ledgers: Ledgers) -> Iterator[Row]:
@@ -67,10 +67,8 @@ def over_mcp(ledgers: Ledgers) -> Iterator[Row]:
             entities = [_entity(record.id, record.topic, record.statement) for record in memory.read()]
         graph.write_text("\n".join(json.dumps({"type": "entity", **entity}) for entity in entities))
         with (
-            _serving(BIN / "t2a", "mcp", "--home", home) as ours,
-            _serving(
-                peer_folder / "node_modules/.bin/mcp-server-memory", MEMORY_FILE_PATH=str(graph)
-            ) as peer,
+            serving(BIN / "t2a", "mcp", "--home", home) as ours,
+            serving(peer_folder / "node_modules/.bin/mcp-server-memory", MEMORY_FILE_PATH=str(graph)) as peer,
         ):
             yield from _compare(ours, peer)
 
@@ -80,7 +78,7 @@ def server_memory(ledgers: Ledgers) -> Iterator[Row]:
     corpus, sizes = Corpus(7), {}
     with (
         ledgers.copy_of(ledgers.with_memories()) as home,
-        _serving(BIN / "t2a", "mcp", "--home", home) as server,
+        serving(BIN / "t2a", "mcp", "--home", home) as server,
     ):
         for calls in range(1, _MARKS[-1] + 1):
             if calls % 5 == 0:
@@ -124,7 +122,7 @@ def _entity(name: str, kind: str, statement: str) -> dict[str, Any]:
 
 
 @contextmanager
-def _serving(*command: str | Path, **environment: str) -> Iterator[Client]:
+def serving(*command: str | Path, **environment: str) -> Iterator[Client]:
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     with subprocess.Popen(command, env={**os.environ, **environment}, **pipes) as server:
         try:

@@ -48,15 +48,15 @@ def medians(rivals: Mapping[str, Callable[[], object]], rounds: int, warm_up: in
     return {name: median(samples) for name, samples in in_turns(rivals, rounds, warm_up).items()}
 
 
-def run(*command: object, cwd: Path | None = None) -> int:
-    """Run a program that must succeed, and return its peak memory in MB."""
+def run(*command: object, exits: int = 0, stdin: int = subprocess.DEVNULL) -> int:
+    """Run a program that must end with the code `exits`, and return its peak memory in MB."""
     words = [str(word) for word in command]
-    with subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, cwd=cwd) as process:
+    with subprocess.Popen(words, stdin=stdin, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
         assert process.stderr
         errors = process.stderr.read()
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
+    if process.returncode != exits:
         raise RuntimeError(f"{words} exited {process.returncode}: {errors.decode(errors='replace')[-2000:]}")
     return usage.ru_maxrss // (1 << 20 if sys.platform == "darwin" else 1 << 10)
 
