@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -101,7 +100,7 @@ def home_of_task(folder: Path) -> Home | None:
 
 
 def checkout_root(start: Path) -> Path | None:
-    """The top of the Git checkout around a folder; for a linked worktree, that of its main checkout."""
+    """Return the top of the checkout around a folder; for a linked worktree, that of its main checkout."""
     top = next(checkouts_around(start), None)
     return top and (_main_checkout(top) or top)
 
@@ -119,13 +118,31 @@ def is_shield(git_dir: Path) -> bool:
     return SHIELD_MARK in names or (not names and Home(git_dir.parent).has_ledger)
 
 
+def own_git_dir(checkout: Path) -> Path:
+    """Return the folder with a checkout's HEAD. In a linked worktree or a submodule, `.git` only names it."""
+    return _named_in(checkout / ".git") or checkout / ".git"
+
+
 def shared_git_dir(checkout: Path) -> Path:
     """Return the repository behind a checkout, be that a main one, a linked worktree or a submodule."""
-    git_dir = checkout / ".git"
-    with suppress(OSError, ValueError):
-        git_dir = checkout / os.fsdecode(git_dir.read_bytes()).removeprefix("gitdir:").strip()
-        git_dir /= os.fsdecode((git_dir / "commondir").read_bytes()).strip()
-    return git_dir
+    own = own_git_dir(checkout)
+    return _named_in(own / "commondir") or own
+
+
+def _main_checkout(folder: Path) -> Path | None:
+    """Return the main checkout, if a folder is the top of a linked worktree."""
+    if not (common := _named_in(own_git_dir(folder) / "commondir")):
+        return None
+    shared = Path(os.path.realpath(common))
+    return shared.parent if shared.name == ".git" else shared
+
+
+def _named_in(file: Path) -> Path | None:
+    """Follow one of the files in which Git names a folder. Returns None if there is no such file."""
+    try:
+        return file.parent / os.fsdecode(file.read_bytes()).removeprefix("gitdir:").strip()
+    except (OSError, ValueError):
+        return None
 
 
 def _refuse_unexpanded(path: Path, source: str) -> None:
@@ -183,17 +200,6 @@ def _upward(start: Path) -> list[Path]:
             twin = main / start.relative_to(folder)
             return [*folders[: index + 1], twin, *twin.parents]
     return folders
-
-
-def _main_checkout(folder: Path) -> Path | None:
-    try:
-        link = os.fsdecode((folder / ".git").read_bytes())
-        private = folder / link.removeprefix("gitdir:").strip()
-        common = private / os.fsdecode((private / "commondir").read_bytes()).strip()
-    except (OSError, ValueError):
-        return None  # No checkout, a main one, or a submodule.
-    shared = Path(os.path.realpath(common))
-    return shared.parent if shared.name == ".git" else shared
 
 
 def _absolute(path: str | os.PathLike[str]) -> Path:

@@ -1,7 +1,6 @@
 """How one citation stands in a checkout, with no file text, and the cache that keeps it between commands."""
 
 import json
-import os
 import posixpath
 from contextlib import suppress
 from functools import cached_property
@@ -11,7 +10,7 @@ from typing import Any, NamedTuple
 from t2a.memory.evidence.files import Files, digest
 from t2a.memory.model.citation import HOLDS, Citation
 from t2a.store import disk
-from t2a.store.home import Home
+from t2a.store.home import Home, checkouts_around, own_git_dir
 
 _VERSION = 3
 """Raise it when the weighing changes, so that cached results are dropped."""
@@ -85,9 +84,7 @@ class StandingCache:
     def _head(self) -> str:
         """Tell one head from the next without starting Git."""
         top = Path(self._files.top)
-        git_dir = next((each / ".git" for each in (top, *top.parents) if (each / ".git").exists()), top)
-        with suppress(OSError):  # In a linked worktree, `.git` is a file that names the folder.
-            git_dir = git_dir.parent / os.fsdecode(git_dir.read_bytes()).removeprefix("gitdir:").strip()
+        git_dir = own_git_dir(next(checkouts_around(top), top))
         return " ".join(_changed_at(git_dir / name) for name in _MOVED_BY_A_CHECKOUT)
 
 
