@@ -8,7 +8,7 @@ from _thread import RLock
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, TypeVar, cast
+from typing import TYPE_CHECKING, TypeVar
 
 from t2a.store import clock, disk
 from t2a.store.cache.file import explained, failure_behind, is_corruption, sql_transaction
@@ -19,7 +19,7 @@ from t2a.store.cache.tables import Cache
 from t2a.store.cache.view import View
 from t2a.store.errors import HeadMoved, InputError, Locked, StoreError, UnfinishedPurge
 from t2a.store.git import refs, shield
-from t2a.store.home import SHARE_FILE, Home, is_checkout
+from t2a.store.home import Home, is_checkout
 
 if TYPE_CHECKING:
     from t2a.store.git.objects import Objects
@@ -97,53 +97,17 @@ class Ledger:
 
     def write(self, writer: Callable[[Transaction], T], actor: str) -> T:
         """Run `writer` under the writer lock. When this returns, all that it appended is durable."""
-        from t2a.store.git.pack_tiers import merge_small_packs
-        from t2a.store.git.publish import append
-        from t2a.store.ledger import erasure
-        from t2a.store.ledger.transaction import Transaction
+        from t2a.store.ledger import writing
 
-        def attempt() -> T:
-            cache = self._follower.refreshed()
-            head = cast("str | None", cache.meta().get("head"))
-            with sql_transaction(cache.db, "IMMEDIATE"):
-                transaction = Transaction(cache, clock.now(), actor, self._screen)
-                result = writer(transaction)
-                if not (records := transaction.sealed()):
-                    return result
-                if head is None:
-                    self._refuse_second_ledger()
-                if purges := [record.event.id for record in records if record.event.type == "purge"]:
-                    erasure.announce(self.home, purges)
-                commits = append(self.objects, head, records)
-                # The events are durable. If the cache cannot follow now, the next call catches it up.
-                with suppress(sqlite3.Error):
-                    published = [(commit, r.event.id) for commit, r in zip(commits, records, strict=True)]
-                    cache.db.executemany("UPDATE events SET git_commit = ? WHERE id = ?", published)
-                    cache.mark(*published[-1])
-                    cache.db.commit()
-                cache.db.rollback()
-            merge_small_packs(self.objects)
-            return result
-
-        if not (os.path.isdir(self._ledger_folder) or os.path.exists(self._file.path)):
-            from t2a.store.ledger.apart import TransactionOnACopy
-
-            # Rehearse in memory, so that a dry run or a call that fails makes no home.
-            with self._threads, explained(self.home), closing(InMemoryCache(self._follower)) as empty:
-                cache = Cache(empty.replay(None), self.projections)
-                rehearsal = TransactionOnACopy(cache, clock.now(), actor, self._screen)
-                rehearsal.home = self.home
-                if rehearsal.parent is None:  # Else another process has just begun the ledger.
-                    result = writer(rehearsal)
-                    if not rehearsal.records:
-                        return result
-                    self._refuse_second_ledger()
-        if _writing_long.get() is self:
-            with suppress(HeadMoved):
-                return self._write_apart(writer, actor)
+        work = self._follower, writer, actor, self._screen
+        # A first write runs on a copy too, so that a dry run or a call that fails makes no home.
+        is_first = not (os.path.isdir(self._ledger_folder) or os.path.exists(self._file.path))
+        if (is_long := _writing_long.get() is self) or is_first:
+            with suppress(HeadMoved), explained(self.home):
+                return writing.on_a_copy(*work, read=self.read, exclusive=self.exclusive, may_merge=is_long)
         with self.exclusive():
             self.finish_purge()
-            result = self._retrying(attempt)
+            result = self._retrying(lambda: writing.in_place(*work))
             self.finish_purge()
             return result
 
@@ -158,11 +122,6 @@ class Ledger:
                 yield
         finally:
             _writing_long.reset(token)
-
-    def _write_apart(self, writer: Callable[[Transaction], T], actor: str) -> T:
-        from t2a.store.ledger.apart import write_apart
-
-        return write_apart(self._follower, self.read, self.exclusive, writer, actor, self._screen)
 
     def finish_purge(self, timeout: float | None = None) -> None:
         """Erase what an approved purge names, if that is still to do. Otherwise it costs one `stat`."""
@@ -182,7 +141,7 @@ class Ledger:
 
         try:
             with self.locked(timeout):
-                if os.path.exists(self.home.purge_marker):
+                if os.path.exists(self._purge_marker):
                     self._retrying(attempt)
                     disk.remove(self.home.purge_marker)
         except _CANNOT_WRITE as error:
@@ -267,13 +226,6 @@ class Ledger:
         with self._threads:
             self._in_memory.close()
             self._follower.close()
-
-    def _refuse_second_ledger(self) -> None:
-        if self.home.is_shared:
-            raise InputError(
-                f"This project has team memory ({SHARE_FILE}) that is missing here, so nothing was written. "
-                "Run `t2a init` to fetch it, and try again. For your personal memory, add --user."
-            )
 
     def _shield(self) -> None:
         if not self._is_shielded and not refs.is_unmade(self.home.git_dir):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from datetime import datetime
 from typing import TYPE_CHECKING
 
 from t2a.store import clock
@@ -15,6 +14,7 @@ from t2a.store.format import admission
 from t2a.store.format.event import PERSON_TEXT, Event, Json, StoredEvent, digest, encode, salted
 from t2a.store.format.parsing import parse
 from t2a.store.format.upgrade import FORMAT
+from t2a.store.home import Home
 
 if TYPE_CHECKING:
     from t2a.store.format.roster import Roster
@@ -27,8 +27,13 @@ Screen = Callable[[bytes], None]
 class Transaction(View):
     """A view of the head that also appends. It sees its own events at once; others see them when durable."""
 
-    def __init__(self, cache: Cache, now: datetime, actor: str, screen: Screen | None) -> None:
+    home: Home | None = None
+    """It is given, since the cache may be a copy that lies in no home."""
+
+    def __init__(self, cache: Cache, actor: str, screen: Screen | None, home: Home | None) -> None:
+        now = clock.now()
         super().__init__(cache.db, now.timestamp())
+        self.home = home
         self.actor = actor
         self.person: str | None = None
         """The Git identity to record beside the actor."""

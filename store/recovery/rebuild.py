@@ -11,7 +11,6 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from t2a.store import clock
 from t2a.store.audit.auditors import Checker
 from t2a.store.audit.report import Problem
 from t2a.store.audit.signatures import NOT_VOUCHED
@@ -98,7 +97,7 @@ class Rebuild:
     def append(self, purging: Callable[[Transaction], object]) -> None:
         """Add a transaction that records a purge to the new history, and drop the texts that it lists."""
         with self._audited(self.records, None) as (cache, _):
-            transaction = Transaction(cache, clock.now(), self._actor, None)
+            transaction = Transaction(cache, self._actor, screen=None, home=None)
             purging(transaction)
             added, erased = transaction.sealed(), erasure.purged_texts(transaction)
         self.records = [without_texts(record, erased) for record in self.records] + added
