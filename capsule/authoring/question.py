@@ -62,9 +62,7 @@ class Question(Generic[T]):
         tasks: PathName | None = None,
     ) -> None:
         if ledger and tasks:
-            raise InputError(
-                "A ledger keeps its capsules in its own home. Give `ledger` or `tasks`, not both."
-            )
+            raise InputError("Give `ledger` or `tasks`, not both: a ledger keeps capsules in its own home.")
         self._tool = AuthoredTool(name, output, checks, resume)
         self._prompt = prompt
         self._ledger = ledger
@@ -182,10 +180,8 @@ class Question(Generic[T]):
             faults = check_against(self._tool.schema, answer) or self._tool.faults(answer, _inputs_in(folder))
             if not faults:
                 return cast(T, self._tool.typed(answer))
-            verdict = Verdict(
-                "rejected", verdict.task_id, judge.rejection(self._tool, None, "domain", faults).violations
-            )
-            folder.report(verdict)
+            reasons = judge.rejection(self._tool, None, "domain", faults).violations
+            verdict = folder.report(Verdict("rejected", verdict.task_id, reasons))
         raise Refused(verdict)
 
 

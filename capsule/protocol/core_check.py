@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import Any
 
 from t2a.capsule.protocol import limits
-from t2a.capsule.protocol.folder import BadCapsule, CapsuleFolder
+from t2a.capsule.protocol.folder import CapsuleFolder
 from t2a.capsule.protocol.json_text import BadJson, parse_json
 from t2a.capsule.protocol.screening import secret_in
 from t2a.capsule.protocol.verdict import Verdict
@@ -46,7 +46,7 @@ def check_folder(folder: CapsuleFolder, output: bytes | None = None) -> tuple[Ve
     folder.require_present()
     answer, violations = None, folder.violations
     if output is None and not violations:
-        output, violations = read_output(folder)
+        output, violations = folder.output()
     if output is not None and not violations:
         if withheld := reason_to_withhold(output):
             violations = [withheld]
@@ -54,18 +54,5 @@ def check_folder(folder: CapsuleFolder, output: bytes | None = None) -> tuple[Ve
             answer, violations = check_core(output, folder.files[folder.names["output_schema"]])
     task_id = "withheld" if secret_in(folder.declared_id) else folder.declared_id[:200]
     if violations:
-        return reported(folder, Verdict("rejected", task_id, tuple(violations))), answer
-    return reported(folder, Verdict("pending" if output is None else "accepted", task_id)), answer
-
-
-def read_output(folder: CapsuleFolder) -> tuple[bytes | None, list[Violation]]:
-    try:
-        return folder.output(), []
-    except BadCapsule as fault:
-        return None, [fault.violation]
-
-
-def reported(folder: CapsuleFolder, verdict: Verdict) -> Verdict:
-    if folder.exists and verdict.status != "pending":
-        folder.report(verdict)
-    return verdict
+        return folder.report(Verdict("rejected", task_id, tuple(violations))), answer
+    return folder.report(Verdict("pending" if output is None else "accepted", task_id)), answer

@@ -2,13 +2,13 @@
 
 import os
 import stat
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any, NamedTuple
 
-from t2a.capsule.protocol import limits
 from t2a.capsule.protocol.json_text import BadJson, dump_json, parse_json
+from t2a.capsule.protocol.limits import CAPSULE_BYTES, CAPSULE_FILE_BYTES, CAPSULE_INPUT_FILES
 from t2a.capsule.protocol.verdict import Verdict
 from t2a.constraints.model.violation import Violation
 from t2a.store import disk
@@ -29,9 +29,9 @@ TASK_DIR = "{task_dir}"
 
 
 class BadCapsule(Exception):
-    def __init__(self, code: str, message: str, check: str = "capsule") -> None:
+    def __init__(self, code: str, message: str) -> None:
         super().__init__(message)
-        self.violation = Violation(check, code, "", message)
+        self.violation = Violation("limit" if code == "too_large" else "capsule", code, "", message)
 
 
 class Handoff(NamedTuple):
@@ -49,11 +49,11 @@ class Handoff(NamedTuple):
             "local": {"task_dir": str(self.task_dir), "task_file": str(self.task_dir / TASK_FILE)},
         }
         if inline:
-            result["capsule"] = inline_capsule(self.files)
+            result["capsule"] = _inline_capsule(self.files)
         return result
 
 
-def inline_capsule(files: Mapping[str, bytes]) -> dict[str, Any]:
+def _inline_capsule(files: Mapping[str, bytes]) -> dict[str, Any]:
     """Give a capsule's contents as JSON, for a caller that has no access to the folder."""
     names = declared_files(parse_json(files[TASK_FILE]))
     capsule = {
@@ -68,7 +68,7 @@ def inline_capsule(files: Mapping[str, bytes]) -> dict[str, Any]:
 
 
 def task_file(
-    task_id: str, tool: str, paths: Sequence[str], validate: Sequence[str], resume: Sequence[str]
+    task_id: str, tool: str, paths: Iterable[str], validate: Sequence[str], resume: Sequence[str]
 ) -> bytes:
     """Write the task.json of a capsule that holds these paths."""
     present = {path.split("/")[0] for path in paths} | {DEFAULT_FILES["output"], DEFAULT_FILES["validation"]}
@@ -105,9 +105,7 @@ def safe_path(path: str) -> str:
     posix = PurePosixPath(path.replace("\\", "/"))
     leaves = posix.is_absolute() or PureWindowsPath(path).drive or ".." in posix.parts
     if leaves or not posix.parts or not path.isprintable():
-        raise BadCapsule(
-            "path_escape", f"the path {path[:200]!r} leaves the capsule. Use one inside its folder."
-        )
+        raise BadCapsule("path_escape", f"{path[:200]!r} leads out of the capsule. Use a path inside it.")
     return posix.as_posix()
 
 
@@ -149,16 +147,21 @@ class CapsuleFolder:
             cause = f"holds no {TASK_FILE}" if self.path.is_dir() else "is not a folder"
             raise InputError(f"{self.path} {cause}. Give the task_dir that the handoff printed.")
 
-    def output(self) -> bytes | None:
-        """Read the answer, cut one byte past the limit, or None if there is none. Raises BadCapsule."""
-        return self._file(self.names["output"])
+    def output(self) -> tuple[bytes | None, list[Violation]]:
+        """Read the answer, cut one byte past the limit. Without one, return None and any fault to blame."""
+        try:
+            return self._file(self.names["output"]), []
+        except BadCapsule as fault:
+            return None, [fault.violation]
 
-    def report(self, verdict: Verdict) -> None:
-        # Nothing trusts the report, so a folder that cannot take it fails no command.
-        with suppress(OSError, BadCapsule):
-            target = self.path / self.names["validation"]
-            _require_inside(self.path, target.parent)
-            disk.replace_file(target, dump_json(verdict.to_json()))
+    def report(self, verdict: Verdict) -> Verdict:
+        """Write a verdict into the folder, and return it. Nothing trusts that copy, so the write may fail."""
+        if self.exists and verdict.status != "pending":
+            with suppress(OSError, BadCapsule):
+                target = self.path / self.names["validation"]
+                _require_inside(self.path, target.parent)
+                disk.replace_file(target, dump_json(verdict.to_json()))
+        return verdict
 
     def _read(self) -> None:
         self._keep(TASK_FILE)
@@ -177,10 +180,8 @@ class CapsuleFolder:
         self.names = declared_files(task)
         for role in ("prompt", "input", "inputs", "output_schema"):
             self._keep(self.names[role])
-        if self.names["output_schema"] not in self.files:
-            raise BadCapsule(
-                "missing_file", f"{self.names['output_schema']} is missing. Issue the capsule again."
-            )
+        if (schema := self.names["output_schema"]) not in self.files:
+            raise BadCapsule("missing_file", f"{schema} is missing. Issue the capsule again.")
 
     def _keep(self, name: str) -> None:
         target = self.path / name
@@ -193,20 +194,13 @@ class CapsuleFolder:
                 else:
                     self._keep(safe_path(f"{name}/{child}"))
         elif (content := self._file(name)) is not None:
-            if len(content) > limits.CAPSULE_FILE_BYTES:
-                message = (
-                    f"{name} is over the limit of {limits.CAPSULE_FILE_BYTES >> 20} MiB. Make it smaller."
-                )
-                raise BadCapsule("too_large", message, check="limit")
+            if len(content) > CAPSULE_FILE_BYTES:
+                message = f"{name} is over the limit of {CAPSULE_FILE_BYTES >> 20} MiB. Make it smaller."
+                raise BadCapsule("too_large", message)
             self.files[name] = content
-            if (
-                len(self.files) > limits.CAPSULE_INPUT_FILES
-                or sum(map(len, self.files.values())) > limits.CAPSULE_BYTES
-            ):
-                most = f"{limits.CAPSULE_INPUT_FILES:,} files or {limits.CAPSULE_BYTES >> 20} MiB"
-                raise BadCapsule(
-                    "too_large", f"the capsule holds over {most}. Split the task.", check="limit"
-                )
+            if len(self.files) > CAPSULE_INPUT_FILES or sum(map(len, self.files.values())) > CAPSULE_BYTES:
+                most = f"{CAPSULE_INPUT_FILES:,} files or {CAPSULE_BYTES >> 20} MiB"
+                raise BadCapsule("too_large", f"the capsule holds over {most}. Split the task.")
 
     def _file(self, name: str) -> bytes | None:
         target = self.path / name
@@ -216,7 +210,7 @@ class CapsuleFolder:
             if not stat.S_ISREG(target.stat().st_mode):
                 raise BadCapsule("not_a_file", f"{name} is not a plain file. Replace it with one.")
             with target.open("rb") as file:
-                return file.read(limits.CAPSULE_FILE_BYTES + 1)
+                return file.read(CAPSULE_FILE_BYTES + 1)
         except (FileNotFoundError, NotADirectoryError):
             return None
         except OSError as error:
@@ -234,6 +228,4 @@ def folder_named(path: str | os.PathLike[str]) -> Path:
 def _require_inside(folder: Path, target: Path) -> None:
     if not Path(os.path.realpath(target)).is_relative_to(os.path.realpath(folder)):
         name = target.relative_to(folder).as_posix()
-        raise BadCapsule(
-            "path_escape", f"{name} is a link that leaves the capsule. Replace it with a plain file."
-        )
+        raise BadCapsule("path_escape", f"{name} links out of the capsule. Replace it with a plain file.")

@@ -19,8 +19,9 @@ def check_against(schema: Any, answer: Any, *, is_trusted: bool = False) -> list
     """List how an answer breaks a schema. `is_trusted` skips the slow check of the schema itself."""
     if not isinstance(schema, dict | bool):
         return [_schema_fault("invalid_schema", "is not an object or a boolean.")]
+    named = schema.get("$schema") if isinstance(schema, dict) else None
     try:
-        known: Any = validators.validator_for(schema, default=None) if _names_dialect(schema) else None  # type: ignore[arg-type]
+        known: Any = validators.validator_for(schema, default=None) if isinstance(named, str) else None  # type: ignore[arg-type]
         dialect: Any = known or Draft202012Validator
         if not is_trusted:
             dialect.check_schema(schema)
@@ -32,22 +33,16 @@ def check_against(schema: Any, answer: Any, *, is_trusted: bool = False) -> list
     except SchemaError as error:
         if error.validator_value == "regex":
             return [_pattern_fault(error.instance)]
-        return [
-            _schema_fault("invalid_schema", f"is invalid at {error.json_path}: {shortened(error.message)}.")
-        ]
+        problem = f"is invalid at {error.json_path}: {shortened(error.message)}."
+        return [_schema_fault("invalid_schema", problem)]
     except re.error as error:
         return [_pattern_fault(error.pattern)]
     except (RecursionError, ArithmeticError, ValueError, TypeError, AttributeError) as error:
-        return [
-            _schema_fault("invalid_schema", f"cannot be applied ({type(error).__name__}). Check its $refs.")
-        ]
-    if violations and _names_dialect(schema) and not known:
-        violations.append(_remote_fault(schema["$schema"]))  # type: ignore[index]
+        problem = f"cannot be applied ({type(error).__name__}). Check its $refs."
+        return [_schema_fault("invalid_schema", problem)]
+    if violations and isinstance(named, str) and not known:
+        violations.append(_remote_fault(named))
     return violations
-
-
-def _names_dialect(schema: Any) -> bool:
-    return isinstance(schema, dict) and isinstance(schema.get("$schema"), str)
 
 
 def specific(errors: Iterable[ValidationError]) -> Iterator[ValidationError]:
@@ -58,9 +53,8 @@ def specific(errors: Iterable[ValidationError]) -> Iterator[ValidationError]:
             continue
         branches: dict[object, list[ValidationError]] = {}
         for inner in error.context:
-            branches.setdefault(
-                inner.relative_schema_path[0] if inner.relative_schema_path else 0, []
-            ).append(inner)
+            branch = inner.relative_schema_path[0] if inner.relative_schema_path else 0
+            branches.setdefault(branch, []).append(inner)
         meant = [faults for faults in branches.values() if not any(map(_rules_out, faults))]
         tags = [fault for fault in error.context if fault.validator == "const" and _rules_out(fault)]
         if len(meant) == 1:

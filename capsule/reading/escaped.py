@@ -3,7 +3,6 @@
 import json
 
 from t2a.capsule.protocol.decoding import decode_text
-from t2a.capsule.protocol.verdict import Verdict
 from t2a.capsule.reading.preview import preview_hold
 from t2a.capsule.tools.registry import escaped_review
 from t2a.capsule.tools.task import OUTPUT_TEXT, find_task
@@ -13,7 +12,6 @@ from t2a.capsule.workflow.approvals import ESCAPED, Held
 from t2a.capsule.workflow.workflow import Workflow
 from t2a.constraints.model.violation import Violation
 from t2a.store.cache.view import View
-from t2a.store.errors import InputError
 from t2a.store.format.event import Event
 
 _REASON = Violation(
@@ -52,14 +50,6 @@ def waiting_in(view: View, task_id: str) -> Held | None:
 
 def require_waiting(view: View, task_id: str) -> Held:
     return waiting_in(view, task_id) or approvals.require_held(view, find_task(view, task_id))
-
-
-def propose_undo(workflow: Workflow, held: Held, reason: str = "") -> Verdict:
-    tool = workflow.tools[held.task.tool]
-    if (reversal := tool.reversal(held.task.id)) is None:
-        raise InputError(f"{held.task.id} cannot be undone. To replace it, propose another and approve that.")
-    request = f"revert {held.task.id}" + (f": {reason}" if reason else "")
-    return workflow.direct(tool, request, lambda *_: reversal)
 
 
 def proposal_to_approve(workflow: Workflow, held: Held) -> Held:

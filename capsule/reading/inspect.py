@@ -1,10 +1,9 @@
 """Tell where a capsule stands, and make a deleted one again from the ledger."""
 
 import os
-from contextlib import suppress
 from typing import Any, NamedTuple
 
-from t2a.capsule.protocol.folder import TASK_DIR, TASK_FILE, BadCapsule, CapsuleFolder, declared_files
+from t2a.capsule.protocol.folder import TASK_DIR, TASK_FILE, CapsuleFolder, declared_files
 from t2a.capsule.protocol.json_text import parse_json
 from t2a.capsule.tools.task import OUTPUT_TEXT, Task, capsule_files
 from t2a.capsule.workflow.approvals import held_in, violations_of
@@ -46,9 +45,7 @@ def inspect(workflow: Workflow, path: str | os.PathLike[str]) -> Inspection:
         workflow.write_capsule(task.id, missing, folder.path)
         folder = CapsuleFolder(path)
     folder.require_present()
-    output = None
-    with suppress(BadCapsule):
-        output = folder.output()
+    output, _ = folder.output()
     if task is None:
         unchecked = "pending" if output is None else "answered"
         state = "rejected" if folder.violations else unchecked
@@ -93,9 +90,8 @@ def _state(
     if output is None:
         return "pending", []
     for proposal in task.of_type("proposal"):
-        if view.text(proposal, OUTPUT_TEXT) == output and (
-            validations := task.of_type("validation", proposal)
-        ):
+        validations = task.of_type("validation", proposal)
+        if validations and view.text(proposal, OUTPUT_TEXT) == output:
             last = validations[-1]
             return "accepted" if last.outcome == "accepted" else "rejected", violations_of(view, last)
     return "answered", []

@@ -1,17 +1,16 @@
 """What a held proposal, or an undo, would do if it were committed now. Nothing is recorded."""
 
-import json
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple, cast
 
 from t2a.capsule.protocol.json_text import parse_json
+from t2a.capsule.tools import added_checks
 from t2a.capsule.tools.case import Case
 from t2a.capsule.tools.comparison import Foreseen
 from t2a.capsule.tools.registry import Registry
-from t2a.capsule.tools.task import OBSERVED_TEXT, Erased, Task, find_task, require_text
+from t2a.capsule.tools.task import Erased, Task, find_task, observed_in
 from t2a.capsule.tools.tool import RecordType
-from t2a.capsule.workflow import judge
 from t2a.capsule.workflow.approvals import Held
 from t2a.capsule.workflow.policy import policy_at
 from t2a.constraints.model.policy import Policy
@@ -43,16 +42,6 @@ class Preview(NamedTuple):
         return [*lines, f"  and {more:,} more"] if more else lines
 
 
-def preview_hold(tools: Mapping[str, RecordType], view: View, held: Held) -> Preview:
-    """Preview a held proposal, if its tool can. Of a large one, only an excerpt is checked again."""
-    return _of_hold(tools.get(held.task.tool, RecordType()), view, held)
-
-
-def hold_in_words(tool: RecordType, view: View, held: Held) -> list[str]:
-    """Tell the approver what a held proposal would do."""
-    return [*_of_hold(tool, view, held).lines(), *tool.presenter.explain_hold(view, held.validation)]
-
-
 def preview_undo(
     tools: Registry, view: View, task_ids: Sequence[str], policy: Policy | None = None
 ) -> Preview:
@@ -71,7 +60,9 @@ def preview_direct(
     return _preview(tool, Case(view, task, _NO_EVENT, proposal, policy or policy_at(view)), limit)
 
 
-def _of_hold(tool: RecordType, view: View, held: Held) -> Preview:
+def preview_hold(tools: Registry, view: View, held: Held) -> Preview:
+    """Preview a held proposal, if its tool can. Of a large one, only an excerpt is checked again."""
+    tool = tools.named(held.task.tool)
     if not tool.presenter.foresees:
         return Preview()
     if held.is_applied and (commit := view.commit_of(held.task.id)):
@@ -79,10 +70,7 @@ def _of_hold(tool: RecordType, view: View, held: Held) -> Preview:
         made = tool.presenter.changes_in(view, commit, total if "reverts" in commit.data["effect"] else SHOWN)
         return Preview(changes=cast("Sequence[Foreseen]", made), total=total)
     try:
-        texts = held.validation.texts
-        seen = (
-            json.loads(require_text(view, held.validation, OBSERVED_TEXT)) if OBSERVED_TEXT in texts else None
-        )
+        seen = observed_in(view, held.validation)
         case = Case(view, held.task, held.proposal, parse_json(held.output), policy_at(view), seen)
         places = (reason.path.split("/")[2:3] for reason in held.reasons)
         flagged = [int(place[0]) for place in places if place and place[0].isdecimal()]
@@ -96,7 +84,7 @@ def _of_hold(tool: RecordType, view: View, held: Held) -> Preview:
 
 
 def _preview(tool: RecordType, case: Case, limit: int) -> Preview:
-    review = judge.with_added_checks(tool, case, tool.review(case), {})
+    review = added_checks.run(tool.name, case, tool.review(case), {})
     if review.violations:
         return Preview(review.violations[:SHOWN])
     changes = tool.presenter.foresee(case.view, review, limit)

@@ -6,13 +6,15 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
+from t2a.capsule.tools.case import Case, Review
 from t2a.capsule.tools.rules import Rule
 from t2a.constraints.model.violation import Violation
 from t2a.store.cache.view import View
 from t2a.store.errors import InputError
 
 GROUP = "t2a.record_checks"
-FAMILY = "added"
+PREFIX = "added."
+"""Begins the name of each such check's rule."""
 MEMORY = "memory"
 """What a check calls memory. No collection may have this name."""
 MEMORY_TOOL, RECORDS_TOOL = "t2a-memory", "t2a-records"
@@ -72,39 +74,47 @@ def installed() -> Mapping[str, RecordCheck]:
     return checks
 
 
-def checks_for(tool: str) -> dict[str, RecordCheck]:
+def _checks_for(tool: str) -> dict[str, RecordCheck]:
     """Select the installed checks that guard a tool, by the name of their rule."""
     if tool not in (MEMORY_TOOL, RECORDS_TOOL):
         return {}
     return {
-        f"{FAMILY}.{name}": check
+        PREFIX + name: check
         for name, check in installed().items()
         if any((collection == MEMORY) == (tool == MEMORY_TOOL) for collection in check.collections)
     }
 
 
 def rules_for(tool: str) -> dict[str, Rule]:
-    return {name: Rule(c.version, is_heuristic=True, is_added=True) for name, c in checks_for(tool).items()}
+    return {name: Rule(c.version, is_heuristic=True, is_added=True) for name, c in _checks_for(tool).items()}
 
 
-def violations_of(
-    rule: str, check: RecordCheck, changes: Sequence[tuple[str, Proposed]]
-) -> Iterator[Violation]:
-    """Run a check on each change, which is paired with its place in the proposal."""
+def run(tool: str, case: Case, review: Review, versions: dict[str, str]) -> Review:
+    """Run the checks after a review that passed. Add to `versions` each check that saw a change."""
+    if review.violations or not (checks := _checks_for(tool)):
+        return review
+    changes = _memory_changes(case.view, review) if tool == MEMORY_TOOL else review.proposed
+    violations: list[Violation] = []
+    for rule, check in checks.items():
+        for place, change in changes:
+            if change.collection in check.collections and rule not in case.excused:
+                versions[rule] = check.version
+                violations += _violations(rule.removeprefix(PREFIX), check, place, change)
+    return review._replace(violations=violations)
+
+
+def _violations(name: str, check: RecordCheck, place: str, change: Proposed) -> Iterator[Violation]:
+    """Run a check on one change. `place` points to that change in the proposal."""
     from copy import deepcopy
 
-    name = rule.partition(".")[2]
-    for place, change in changes:
-        if change.collection not in check.collections:
-            continue
-        try:
-            faults = list(faults_in(name, check.run(deepcopy(change))))
-        except Exception as error:  # A guard that breaks must not let the change through.
-            yield Violation(name, "check_failed", place, f"{change.key}: the check raised {error!r:.200}.")
-            continue
-        for path, message in faults:
-            field = f" {path}" if path else ""
-            yield Violation(name, "domain_check", place and place + path, f"{change.key}{field}: {message}")
+    try:
+        faults = list(faults_in(name, check.run(deepcopy(change))))
+    except Exception as error:  # A guard that breaks must not let the change through.
+        yield Violation(name, "check_failed", place, f"{change.key}: the check raised {error!r:.200}.")
+        return
+    for path, message in faults:
+        field = f" {path}" if path else ""
+        yield Violation(name, "domain_check", place and place + path, f"{change.key}{field}: {message}")
 
 
 def faults_in(name: str, found: Any) -> Iterator[tuple[str, str]]:
@@ -118,15 +128,14 @@ def faults_in(name: str, found: Any) -> Iterator[tuple[str, str]]:
         yield path, message
 
 
-def memory_changes(
-    view: View, effect: Mapping[str, Any], texts: Mapping[str, bytes]
-) -> list[tuple[str, Proposed]]:
+def _memory_changes(view: View, review: Review) -> list[tuple[str, Proposed]]:
     """Read the changes out of a memory commit's effect, whose form docs/format.md gives."""
     changes = []
-    for change in effect["changes"]:
+    for change in review.effect["changes"]:
         memory_id = change["memory"]
-        old, text = _memory_text(view, memory_id, change.get("bases", ())), texts.get(f"{memory_id}.json")
+        old = _memory_text(view, memory_id, change.get("bases", ()))
         kept = old if change.get("life", "alive") == "alive" else None
+        text = review.texts.get(f"{memory_id}.json")
         new = json.loads(text) if text else kept
         changes.append(("", Proposed(MEMORY, memory_id, change["op"], old, new)))
     return changes

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from t2a.store.cache.projection import Projection
 from t2a.store.cache.view import View
@@ -110,6 +110,13 @@ def require_text(view: View, event: Event, name: str) -> bytes:
     if text is None:
         raise Erased(event)
     return text
+
+
+def observed_in(view: View, validation: Event) -> Any:
+    """Read what a validation recorded from outside the ledger, if anything. Raises Erased."""
+    if OBSERVED_TEXT not in validation.texts:
+        return None
+    return json.loads(require_text(view, validation, OBSERVED_TEXT))
 
 
 def answer_behind(view: View, event: Event) -> bytes | None:

@@ -11,7 +11,7 @@ from t2a.capsule.protocol.screening import secret_in
 from t2a.capsule.tools import added_checks
 from t2a.capsule.tools.case import Case, Review
 from t2a.capsule.tools.rules import CORE, UNICODE, Rule
-from t2a.capsule.tools.task import OUTPUT_TEXT, Erased, Task, capsule_file, require_text
+from t2a.capsule.tools.task import OUTPUT_TEXT, Task, capsule_file, require_text
 from t2a.capsule.tools.tool import RecordType
 from t2a.capsule.workflow.policy import policy_at
 from t2a.constraints.model.violation import MOST_SCHEMA_FAULTS, Violation
@@ -40,17 +40,13 @@ class Judgement(NamedTuple):
 
 
 def rules_for(tool: RecordType, layer: str) -> dict[str, Rule]:
-    added = added_checks.rules_for(tool.name) if layer == "domain" else {}
-    return _built_in_rules(tool, layer) | added
-
-
-def _built_in_rules(tool: RecordType, layer: str) -> dict[str, Rule]:
+    """List t2a's own rules for a layer of validation, by name."""
     own = {tool.name: Rule(tool.ruleset), **tool.rules()} if layer == "domain" else {}
     return {CORE: Rule(CORE_RULESET), **own}
 
 
 def _basis(tool: RecordType, proposal: Event | None, layer: str) -> Json:
-    versions = {name: rule.version for name, rule in _built_in_rules(tool, layer).items()}
+    versions = {name: rule.version for name, rule in rules_for(tool, layer).items()}
     return {
         "tool": tool.name,
         "layer": layer,
@@ -89,7 +85,7 @@ def judge(
 
     case = Case(view, task, proposal, answer, policy_at(view), faults=violations, **again)
     case = case._replace(observed=tool.observe(case) if observed is LOOK else observed)
-    review = with_added_checks(tool, case, tool.review(case), data["rules"])
+    review = added_checks.run(tool.name, case, tool.review(case), data["rules"])
     data["policy"] = case.policy.to_json()
     if review.read:
         data["read"] = dict(review.read)
@@ -101,36 +97,15 @@ def judge(
     return _judgement(data, review)._replace(observed=case.observed, salts=salts)
 
 
-def with_added_checks(tool: RecordType, case: Case, review: Review, versions: Json) -> Review:
-    """Run other packages' checks after a review that passed. Add to `versions` each that saw a change."""
-    if review.violations or not (checks := added_checks.checks_for(tool.name)):
-        return review
-    changes = review.proposed
-    if tool.name == added_checks.MEMORY_TOOL:
-        changes = added_checks.memory_changes(case.view, review.effect, review.texts)
-    touched = {change.collection for _, change in changes}
-    violations: list[Violation] = []
-    for rule, check in checks.items():
-        if rule not in case.excused and not touched.isdisjoint(check.collections):
-            versions[rule] = check.version
-            violations += added_checks.violations_of(rule, check, changes)
-    return review._replace(violations=violations)
-
-
 def _commit_salts(view: View, proposal: Event, review: Review) -> dict[str, str]:
     """Derive the commit's salts from the proposal's, so that the validation can hold its digests."""
-    stored = view.stored_text(proposal.id, OUTPUT_TEXT)
-    if stored is None:
-        raise Erased(proposal)
-    key = salt_of(stored).encode()
+    key = salt_of(view.stored_text(proposal.id, OUTPUT_TEXT) or b"").encode()
     return {name: hmac.digest(key, name.encode(), "sha256").hex()[:32] for name in review.texts}
 
 
 def _closed(view: View, task: Task, proposal: Event) -> Violation | None:
     if view.commit_of(task.id):
-        message = (
-            "this task is already committed, with another answer. Start a new task to change its result."
-        )
+        message = "this task is already committed with another answer. Start a new task to change the result."
         return Violation("already_committed", "already_committed", "", message)
     if any(approval.outcome == "denied" for approval in task.decisions_on(proposal)):
         return Violation("approval", "denied", "", "a person denied this proposal. Propose something else.")

@@ -8,17 +8,16 @@ from contextlib import suppress
 from functools import partial
 
 from t2a.capsule.protocol.json_text import BadJson, parse_json
-from t2a.capsule.tools import rules
-from t2a.capsule.tools.added_checks import FAMILY
-from t2a.capsule.tools.rules import Rule
+from t2a.capsule.tools import added_checks
+from t2a.capsule.tools.rules import CORE, UNICODE, Rule, check_of
 from t2a.capsule.tools.task import (
     INPUT_TEXT,
-    OBSERVED_TEXT,
     OUTPUT_TEXT,
     Erased,
     Task,
     capsule_file,
     load_task,
+    observed_in,
     require_text,
 )
 from t2a.capsule.tools.tool import RecordType
@@ -56,10 +55,13 @@ def audit_new(workflow: Workflow, wanted: Collection[str] = ()) -> AuditReport:
 
 
 def _todays_rules(workflow: Workflow, names: Collection[str]) -> str:
-    tools = {
-        name: judge.rules_for(workflow.tools[name], "domain") for name in names if name in workflow.tools
-    }
+    tools = {name: _rules_of(workflow.tools[name], "domain") for name in names if name in workflow.tools}
     return digest(json.dumps([VERSION, unicodedata.unidata_version, tools], sort_keys=True).encode())
+
+
+def _rules_of(tool: RecordType, layer: str) -> dict[str, Rule]:
+    added = added_checks.rules_for(tool.name) if layer == "domain" else {}
+    return judge.rules_for(tool, layer) | added
 
 
 def decision_checker(workflow: Workflow) -> Checker:
@@ -102,7 +104,7 @@ def _check(workflow: Workflow, past: View, event: Event, report: AuditReport) ->
         return report.fail(event.id, f"it says {event.outcome}, but the answer breaks its schema ({fault})")
     if rests_on_folder or lacks_checks or not tool.is_recheckable(past, event):
         raise Erased(event)
-    return _Decision(past, tool, task, proposal, event).recheck(report)
+    return _decide_again(past, tool, task, proposal, event, report)
 
 
 def _schema_fault(past: View, task: Task, proposal: Event) -> str | None:
@@ -111,10 +113,8 @@ def _schema_fault(past: View, task: Task, proposal: Event) -> str | None:
         return None
     from t2a.capsule.protocol.bounded_schema import Budget, Unusable, bounded
 
-    schema, output = (
-        capsule_file(past, task.handoff, "output_schema"),
-        require_text(past, proposal, OUTPUT_TEXT),
-    )
+    schema = capsule_file(past, task.handoff, "output_schema")
+    output = require_text(past, proposal, OUTPUT_TEXT)
     try:
         answer = parse_json(output)
         faults = bounded(json.dumps(parse_json(schema))).faults(answer, len(output), Budget(len(output)))
@@ -138,75 +138,71 @@ def _misstated_policy(past: View, event: Event) -> str | None:
     return None
 
 
-class _Decision:
-    def __init__(self, past: View, tool: RecordType, task: Task, proposal: Event, validation: Event) -> None:
-        self._past, self._tool, self._task, self._proposal = past, tool, task, proposal
-        self._validation = validation
-        self._layer: judge.Layer = "core" if validation.data["layer"] == "core" else "domain"
-        self._today = judge.rules_for(tool, self._layer)
-        self._recorded = rules.recorded_in(validation, self._today)
-        if self._recorded[rules.CORE] == "1":  # Even a void denial or cancellation closed a task then.
-            self._task = task._replace(withdrawn=frozenset())
+def _decide_again(
+    past: View, tool: RecordType, task: Task, proposal: Event, validation: Event, report: AuditReport
+) -> None:
+    layer: judge.Layer = "core" if validation.data["layer"] == "core" else "domain"
+    today = _rules_of(tool, layer)
+    versions = _recorded_versions(validation, today)
+    if versions[CORE] == "1":  # Even a void denial or cancellation closed a task then.
+        task = task._replace(withdrawn=frozenset())
 
-    def recheck(self, report: AuditReport) -> None:
-        beyond = rules.beyond(self._recorded, self._today)
-        is_unreadable = bool(beyond & self._today.keys() & {rules.CORE, self._tool.name})
-        uninstalled = {name for name in beyond - self._today.keys() if name.startswith(f"{FAMILY}.")}
-        try:
-            difference = self._difference(uninstalled)
-        except _MALFORMED:
-            if not is_unreadable:
-                raise
-            difference = "today's rules cannot read it"
-        if difference and not is_unreadable:
-            excused = beyond | self._heuristics_that_may_differ()
-            if unexplained := self._difference(excused) if excused else difference:
-                return report.fail(self._validation.id, unexplained)
-        if difference:
-            rules_then = "newer rules than these" if beyond else "earlier rules"
-            report.outdated.append(Problem(self._validation.id, f"under {rules_then}, {difference}"))
-        if beyond:
-            report.not_recheckable += 1
-        elif not difference:
-            report.rechecked += 1
-        return None
+    def difference_without(excused: Collection[str]) -> str | None:
+        observed = observed_in(past, validation)
+        again = judge.judge(past, tool, task, proposal, layer, observed, versions=versions, excused=excused)
+        return _other_verdict(validation, again, excused) or _other_facts(validation, again, excused, today)
 
-    def _heuristics_that_may_differ(self) -> set[str]:
-        if self._recorded.get(rules.UNICODE) != unicodedata.unidata_version and not is_settled(self._text()):
-            return {name for name, rule in self._today.items() if rule.is_heuristic}
-        return rules.changed_heuristics(self._recorded, self._today)
+    unknown = {name for name in versions.keys() - today.keys() if name != UNICODE}
+    newer = {name for name, rule in today.items() if _is_newer(versions[name], rule.version)}
+    is_unreadable = bool(newer & {CORE, tool.name})
+    try:
+        difference = difference_without({name for name in unknown if name.startswith(added_checks.PREFIX)})
+    except _MALFORMED:
+        if not is_unreadable:
+            raise
+        difference = "today's rules cannot read it"
+    if difference and not is_unreadable:
+        heuristics = {name for name, rule in today.items() if rule.is_heuristic}
+        if versions.get(UNICODE) == unicodedata.unidata_version or _is_settled(past, task, proposal):
+            heuristics = {name for name in heuristics if versions[name] != today[name].version}
+        if unexplained := difference_without(unknown | newer | heuristics):
+            return report.fail(validation.id, unexplained)
+    if difference:
+        rules_then = "newer rules than these" if unknown or newer else "earlier rules"
+        report.outdated.append(Problem(validation.id, f"under {rules_then}, {difference}"))
+    if unknown or newer:
+        report.not_recheckable += 1
+    elif not difference:
+        report.rechecked += 1
+    return None
 
-    def _text(self) -> str:
-        text = (self._past.text(self._task.input, INPUT_TEXT) or b"").decode(errors="replace")
-        with suppress(BadJson):
-            text += json.dumps(
-                parse_json(require_text(self._past, self._proposal, OUTPUT_TEXT)), ensure_ascii=False
-            )
-        return text
 
-    def _difference(self, excused: Collection[str]) -> str | None:
-        past, validation, observed = self._past, self._validation, None
-        if OBSERVED_TEXT in validation.texts:
-            observed = json.loads(require_text(past, validation, OBSERVED_TEXT))
-        again = judge.judge(
-            past,
-            self._tool,
-            self._task,
-            self._proposal,
-            self._layer,
-            observed,
-            versions=self._recorded,
-            excused=excused,
-        )
-        return _other_verdict(validation, again, excused) or _other_facts(
-            validation, again, excused, self._today
-        )
+def _recorded_versions(validation: Event, today: Mapping[str, Rule]) -> dict[str, str]:
+    """Read the version of each rule that a validation used. A built-in rule that it omits was at 1."""
+    named = validation.data.get("rules")
+    if named is None:  # The label of format 1 names other packages' checks.
+        added = re.findall(r"\+([^+@]+)@([^+]*)", validation.data["ruleset"])
+        named = {f"gate.{name}": version for name, version in added}
+    unnamed = {name: "not installed" if rule.is_added else "1" for name, rule in today.items()}
+    return unnamed | {name: str(version) for name, version in named.items()}
+
+
+def _is_newer(version: str, ours: str) -> bool:
+    return version.isdecimal() and ours.isdecimal() and int(version) > int(ours)
+
+
+def _is_settled(past: View, task: Task, proposal: Event) -> bool:
+    """Tell whether every version of Unicode reads a task's input and proposal alike."""
+    text = (past.text(task.input, INPUT_TEXT) or b"").decode(errors="replace")
+    with suppress(BadJson):
+        text += json.dumps(parse_json(require_text(past, proposal, OUTPUT_TEXT)), ensure_ascii=False)
+    return is_settled(text)
 
 
 def _other_verdict(validation: Event, again: Judgement, excused: Collection[str]) -> str | None:
     """Say how the recorded verdict differs from the new one. An excused check keeps its recorded verdict."""
     fired = [violation["check"] for violation in validation.data.get("violations", ())]
-    standing = set(fired) & set(map(rules.check_of, excused))
+    standing = set(fired) & set(map(check_of, excused))
     outcome, checks = again.outcome, dict.fromkeys(violation.check for violation in again.violations)
     if standing and validation.outcome == "rejected" and outcome != "rejected":
         outcome, checks = "rejected", {}

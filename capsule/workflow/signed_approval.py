@@ -1,11 +1,12 @@
 """Where a ledger has a roster, an approval is a person's signature. These are the rules for whose."""
 
-from __future__ import annotations
-
+import shlex
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from t2a.capsule.tools.rules import CORE
+from t2a.capsule.tools.tool import RecordType
+from t2a.capsule.workflow.judge import Judgement
 from t2a.capsule.workflow.policy import policy_at
 from t2a.constraints.model.policy import SECOND_PERSON, TOUCH
 from t2a.store.cache.enrolling import signature_on
@@ -16,30 +17,17 @@ from t2a.store.format.admission import TRUST_TOOL
 from t2a.store.format.event import Event, Json
 from t2a.store.format.roster import ACCEPT, ADMIN, APPROVER, WRITER, Roster
 
-if TYPE_CHECKING:
-    from t2a.capsule.tools.tool import RecordType
-    from t2a.store.keys.person import Person
-
 
 class HeldChange(NamedTuple):
     """What is to be approved."""
 
     tool: str
-    event_type: str
     effect: Mapping[str, Any]
     proposal: Event
-
-    @classmethod
-    def of(cls, tool: RecordType, effect: Mapping[str, Any], proposal: Event) -> HeldChange:
-        return cls(tool.name, tool.event_type, effect, proposal)
 
     @property
     def role(self) -> str:
         return ADMIN if self.tool == TRUST_TOOL and self.effect.get("op") != ACCEPT else APPROVER
-
-    def needs_signature(self, view: View) -> bool:
-        is_excused = admission.passes_on_a_purge(self.event_type, self.effect)
-        return self.role == ADMIN or (bool(view.roster) and not is_excused)
 
 
 class Signature(NamedTuple):
@@ -49,38 +37,35 @@ class Signature(NamedTuple):
     was_touched: bool
 
 
-def statement_for(view: View, change: HeldChange, effect_digest: str, person: Person) -> bytes:
-    """Make the statement that a person is to sign. Raise first if their signature could not count."""
+def statement_for(view: View, proposal: Event, judgement: Judgement, key: str, was_touched: bool) -> bytes:
+    """Make the statement that a person's key is to sign. Raise if its signature could not count."""
+    change = HeldChange(judgement.data["tool"], judgement.review.effect, proposal)
     if not (view.roster or change.role == ADMIN):
-        raise InputError(
-            "This ledger has no roster, so an approval takes no key. `t2a trust init` starts one."
-        )
-    _require_fitness(view, change, person.public.fingerprint, was_touched=person.public.is_hardware)
-    return admission.approval_statement(
-        view.roster.root if view.roster else None, change.proposal.id, effect_digest
-    )
+        raise InputError("This ledger has no roster, so an approval takes no key. Leave the key out.")
+    _require_fitness(view, change, key, was_touched)
+    root = view.roster.root if view.roster else None
+    return admission.approval_statement(root, proposal.id, judgement.data["effect"])
 
 
-def sign(person: Person, statement: bytes) -> Signature:
-    text, signed = person.sign(statement)
-    return Signature(person.public.fingerprint, text.decode(), statement, signed.was_touched)
-
-
-def fields_for(view: View, change: HeldChange, effect_digest: str, signature: Signature | None) -> Json:
+def fields_for(
+    view: View, tool: RecordType, proposal: Event, judgement: Judgement, signature: Signature | None
+) -> Json:
     """Return a signature's fields for an approval event. Raise if the signature is missing or unfit."""
-    command = f"t2a approve {change.proposal.task_id}"
-    if signature is None:
-        if not change.needs_signature(view):
-            return {}
+    command = f"t2a approve {proposal.task_id}"
+    if signature:
+        key, text, statement, was_touched = signature
+        if statement != statement_for(view, proposal, judgement, key, was_touched):
+            raise InputError(f"Its effect changed during the signing, so it still waits. Run `{command}`.")
+        return {"key": key, "signature": text}
+    change = HeldChange(tool.name, judgement.review.effect, proposal)
+    is_excused = admission.passes_on_a_purge(tool.event_type, change.effect)
+    if change.role == ADMIN or (view.roster and not is_excused):
+        home = f" --home {shlex.quote(str(view.home.path))}" if view.home else ""
         raise InputError(
             f"This ledger has a roster, so an approval takes the SSH key of an {change.role}. "
-            f"Ask one to run `{command} --key FILE{_home_flag(view)}`."
+            f"Ask one to run `{command} --key FILE{home}`."
         )
-    root = view.roster.root if view.roster else None
-    if signature.statement != admission.approval_statement(root, change.proposal.id, effect_digest):
-        raise InputError(f"Its effect changed while it was being signed, so it still waits. Run `{command}`.")
-    _require_fitness(view, change, signature.key, was_touched=signature.was_touched)
-    return {"key": signature.key, "signature": signature.text}
+    return {}
 
 
 def require_role(view: View, fingerprint: str, role: str) -> None:
@@ -93,7 +78,7 @@ def require_role(view: View, fingerprint: str, role: str) -> None:
         )
 
 
-def _require_fitness(view: View, change: HeldChange, fingerprint: str, *, was_touched: bool) -> None:
+def _require_fitness(view: View, change: HeldChange, fingerprint: str, was_touched: bool) -> None:
     require_role(view, fingerprint, change.role)
     if view.roster and (need := _unmet(view, view.roster, change, fingerprint, was_touched)):
         raise InputError(f"The policy `approval_needs` asks for {need}, so nothing was approved.")
@@ -107,7 +92,7 @@ def policy_refusal(view: View, commit: Event) -> str | None:
     signed, proposal = signature_on(commit, approval, past.roster.root), view.event(commit.data["proposal"])
     if not (signed and proposal):
         return None
-    change = HeldChange(commit.data["tool"], commit.type, commit.data["effect"], proposal)
+    change = HeldChange(commit.data["tool"], commit.data["effect"], proposal)
     validation = view.event(commit.data["validation"])
     # Under version 1 of the core rule, keys were one person's only if they had one holder.
     rules = validation and validation.data.get("rules")
@@ -139,9 +124,3 @@ def _unmet(
         if holders[0] == holders[1] or (by_name and any(names[0] & names[1])):
             return "an approver other than the proposer"
     return None
-
-
-def _home_flag(view: View) -> str:
-    import shlex
-
-    return f" --home {shlex.quote(str(home.path))}" if (home := view.home) else ""

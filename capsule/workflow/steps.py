@@ -3,11 +3,9 @@
 input -> handoff -> proposal -> validation -> [approval] -> commit
 """
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from t2a.capsule.protocol.core_check import reason_to_withhold
 from t2a.capsule.protocol.folder import TASK_FILE, task_file
@@ -26,15 +24,12 @@ from t2a.capsule.tools.task import (
 from t2a.capsule.tools.tool import Capsule, RecordType
 from t2a.capsule.workflow import judge
 from t2a.capsule.workflow.judge import Judgement, Layer
+from t2a.capsule.workflow.signed_approval import Signature, fields_for
 from t2a.constraints.model.violation import Violation
 from t2a.store.cache.view import View
 from t2a.store.errors import InputError
-from t2a.store.format.admission import TRUST_TOOL
 from t2a.store.format.event import Event, Json
 from t2a.store.ledger.transaction import Transaction
-
-if TYPE_CHECKING:
-    from t2a.capsule.workflow.signed_approval import Signature
 
 Stage = Literal["core", "domain", "commit"]
 """How far to take a proposal."""
@@ -95,20 +90,11 @@ def hand_off(
     """Record a capsule. Returns the task with its handoff, and the files to write."""
     files = dict(capsule.files)
     if TASK_FILE not in files:
-        files[TASK_FILE] = task_file(
-            task.id, tool.name, list(files), tool.validate_command, tool.resume_command
-        )
-    event = transaction.append(
-        "handoff",
-        task.id,
-        "issued",
-        data={**capsule.data, "input": task.input.id},
-        texts={
-            **as_texts({path: files[path] for path in files if path not in capsule.built_in}),
-            **(texts or {}),
-        },
-        assets={path: files[path] for path in capsule.built_in},
-    )
+        files[TASK_FILE] = task_file(task.id, tool.name, files, tool.validate_command, tool.resume_command)
+    data = {**capsule.data, "input": task.input.id}
+    assets = {path: files[path] for path in capsule.built_in}
+    erasable = as_texts({path: files[path] for path in files if path not in assets}) | dict(texts or {})
+    event = transaction.append("handoff", task.id, "issued", data=data, texts=erasable, assets=assets)
     return task._replace(handoff=event, events=[*task.events, event]), files
 
 
@@ -138,26 +124,18 @@ def submit(
 
 
 def approve(
-    transaction: Transaction,
-    tool: RecordType,
-    task: Task,
-    proposal: Event,
-    signature: Signature | None = None,
+    transaction: Transaction, tool: RecordType, task: Task, proposal: Event, signed: Signature | None = None
 ) -> Verdict:
     """Validate a held proposal again, since the world may have moved on, and commit it."""
     judgement = judge.judge(transaction, tool, task, proposal, "domain")
-    if judgement.outcome == "rejected" and _fails_only_here(transaction, tool, task, proposal, judgement):
-        raise CannotCheckHere(task.id, judgement.violations[0].message)
-    signed: Json = {}
-    if judgement.outcome != "rejected" and (signature or transaction.roster or tool.name == TRUST_TOOL):
-        from t2a.capsule.workflow.signed_approval import HeldChange, fields_for
-
-        change = HeldChange.of(tool, judgement.review.effect, proposal)
-        signed = fields_for(transaction, change, judgement.data["effect"], signature)
-    validation = _validation(transaction, task, proposal, judgement, exactly=True)
     if judgement.outcome == "rejected":
+        if _fails_only_here(transaction, tool, task, proposal, judgement):
+            raise CannotCheckHere(task.id, judgement.violations[0].message)
+        _validation(transaction, task, proposal, judgement, exactly=True)
         return Verdict("rejected", task.id, judgement.violations)
-    data = {"proposal": proposal.id, "validation": validation.id, **signed}
+    signature = fields_for(transaction, tool, proposal, judgement, signed)
+    validation = _validation(transaction, task, proposal, judgement, exactly=True)
+    data = {"proposal": proposal.id, "validation": validation.id, **signature}
     approval = transaction.append("approval", task.id, "granted", data=data)
     verdict = _commit(transaction, tool, proposal, validation, judgement, approval)
     if verdict.details["event_id"] in transaction.withdrawn:
@@ -179,9 +157,8 @@ def _fails_only_here(view: View, tool: RecordType, task: Task, proposal: Event, 
 
 
 def committed(view: View, tool: RecordType, commit: Event) -> Verdict:
-    return Verdict(
-        "committed", commit.task_id or "", (), {"event_id": commit.id, **tool.presenter.details(view, commit)}
-    )
+    details = {"event_id": commit.id, **tool.presenter.details(view, commit)}
+    return Verdict("committed", commit.task_id or "", details=details)
 
 
 def _reasons_to_withhold(tool: RecordType, task: Task, output: bytes) -> Sequence[Violation]:

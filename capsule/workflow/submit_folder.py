@@ -2,7 +2,7 @@
 
 import os
 
-from t2a.capsule.protocol.core_check import check_folder, read_output, reported
+from t2a.capsule.protocol.core_check import check_folder
 from t2a.capsule.protocol.folder import CapsuleFolder
 from t2a.capsule.protocol.verdict import Verdict
 from t2a.capsule.tools.task import LOCATION_TEXT, Task
@@ -33,7 +33,7 @@ def submit_folder(
             return check_folder(folder)[0]
     elif not folder.exists and output is None:
         raise InputError(f"The capsule in {folder.path} is gone. `t2a inspect {folder.path}` makes it again.")
-    answer, faults = (output, []) if output is not None else read_output(folder)
+    answer, faults = (output, []) if output is not None else folder.output()
 
     def record(transaction: Transaction) -> Verdict:
         task = locate(transaction, folder) or _record_foreign(transaction, folder)
@@ -49,7 +49,7 @@ def submit_folder(
             return Verdict("rejected", task.id, (CANCELLED,))
         return Verdict("rejected" if edits or faults else "pending", task.id, (*edits, *faults))
 
-    return reported(folder, workflow.write(record))
+    return folder.report(workflow.write(record))
 
 
 def _record_foreign(transaction: Transaction, folder: CapsuleFolder) -> Task | Verdict:

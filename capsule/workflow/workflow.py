@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
+from t2a.capsule.protocol.screening import screen, secret_in
 from t2a.capsule.tools.registry import Registry
 from t2a.capsule.tools.task import INPUT_TEXT, Reverts, Task, find_task
 from t2a.capsule.tools.tool import Capsule, RecordType
@@ -61,7 +62,7 @@ class Workflow(Closing):
         self.home = find_home(home)
         self.tools = Registry(self.home, tools)
         projections = [Admission(self.tools), ForeignCapsules(), Reverts(), *self.tools.projections()]
-        self.ledger = Ledger(self.home, projections, _screen)
+        self.ledger = Ledger(self.home, projections, screen)
         self._actor = actor
         self._has_warned = False
 
@@ -179,9 +180,7 @@ class Workflow(Closing):
             verdict = undone.verdict
         if dry_run:
             return verdict
-        return self.write(
-            lambda transaction: steps.withhold(transaction, tool, data, verdict.violations), actor
-        )
+        return self.write(lambda writing: steps.withhold(writing, tool, data, verdict.violations), actor)
 
     def submit(self, task_id: str, output: bytes, stage: Stage = "commit") -> Verdict:
         """Take an answer that comes inline, with no folder."""
@@ -192,13 +191,14 @@ class Workflow(Closing):
 
         return self._write_to(task_id, record)
 
-    def undo(self, task_id: str, *others: str, tool: RecordType | None = None) -> Verdict:
+    def undo(self, task_id: str, *others: str, tool: RecordType | None = None, reason: str = "") -> Verdict:
         """Reverse these tasks' commits with one new one, in the way of `tool` or of the first one's."""
         tasks = self.read(lambda view: [find_task(view, name) for name in (task_id, *others)])
         tool, ids = tool or self.tools.named(tasks[0].tool), [task.id for task in tasks]
         if (reversal := tool.reversal(*ids)) is None:
-            raise InputError(f"A task of {tool.name} cannot be undone. `t2a show {ids[0]}` prints it.")
-        return self.direct(tool, f"revert {' '.join(ids)}", lambda view, task: reversal)
+            raise InputError(f"{ids[0]} cannot be undone. To replace what it did, propose another change.")
+        request = f"revert {' '.join(ids)}" + (f": {reason}" if reason else "")
+        return self.direct(tool, request, lambda view, task: reversal)
 
     def approve(self, task_id: str, proposal_id: str | None = None, *, key: Person | None = None) -> Verdict:
         """Commit a held proposal. Only call this with a person's answer in hand. A roster needs their key."""
@@ -220,15 +220,16 @@ class Workflow(Closing):
 
         def statement(view: View) -> bytes | None:
             held = approvals.require_held(view, find_task(view, task_id), proposal_id)
-            tool = self._own_tool(held.task)
-            judgement = judge.judge(view, tool, held.task, held.proposal, "domain")
+            judgement = judge.judge(view, self._own_tool(held.task), held.task, held.proposal, "domain")
             if judgement.outcome == "rejected":
                 return None
-            change = signed_approval.HeldChange.of(tool, judgement.review.effect, held.proposal)
-            return signed_approval.statement_for(view, change, judgement.data["effect"], key)
+            return signed_approval.statement_for(view, held.proposal, judgement, fingerprint, is_hardware)
 
-        text = self.read(statement)
-        return signed_approval.sign(key, text) if text else None
+        fingerprint, is_hardware = key.public.fingerprint, key.public.is_hardware
+        if (text := self.read(statement)) is None:
+            return None
+        armoured, signed = key.sign(text)
+        return signed_approval.Signature(fingerprint, armoured.decode(), text, signed.was_touched)
 
     def deny(self, task_id: str, proposal_id: str | None = None, reason: str = "") -> Event:
         from t2a.capsule.workflow import approvals
@@ -283,24 +284,16 @@ def _warn(message: str) -> None:
     logging.getLogger("t2a").warning("Warning: %s", message)
 
 
-def _screen(text: bytes) -> None:
-    from t2a.capsule.protocol.screening import screen
-
-    screen(text)
-
-
 def resolve_actor(named: str | None) -> str:
     return _checked_actor((named or os.environ.get("T2A_ACTOR") or "").strip() or _login_name())
 
 
 @lru_cache(maxsize=16)
 def _checked_actor(actor: str) -> str:
-    from t2a.capsule.protocol.screening import secret_in
-
     if len(actor) > 64 or visible(actor) != actor or "\n" in actor or "\t" in actor or secret_in(actor):
         raise InputError(
-            "The actor must be a name of at most 64 printable characters, and no secret: it can never be "
-            "purged. Change --actor or T2A_ACTOR."
+            "The actor must be a name of at most 64 printable characters. It can never be purged, so it may "
+            "not hold a secret. Change --actor or T2A_ACTOR."
         )
     return actor
 

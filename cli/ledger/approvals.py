@@ -9,7 +9,7 @@ from t2a.agents.command.tools import LaunchTool
 from t2a.capsule.protocol.verdict import Verdict
 from t2a.capsule.reading import escaped
 from t2a.capsule.reading.describe import summary
-from t2a.capsule.reading.preview import hold_in_words, preview_hold
+from t2a.capsule.reading.preview import preview_hold
 from t2a.capsule.tools.credit import named
 from t2a.capsule.tools.task import find_task
 from t2a.capsule.workflow.approvals import Held
@@ -126,7 +126,7 @@ def _walk(call: Call, key: str | None) -> None:
         is_yes = answer in ("y", "yes")
         if is_yes or (answer in ("d", "deny") and held.is_applied):
             try:
-                verdict = _approve(workflow, held, key) if is_yes else escaped.propose_undo(workflow, held)
+                verdict = _approve(workflow, held, key) if is_yes else workflow.undo(task_id)
             except CannotCheckHere as error:
                 output.warn(str(error))
                 continue
@@ -171,7 +171,8 @@ def _show(workflow: Workflow, held: Held) -> None:
         output.warn(f"{held.task.id}, {origin}, proposes:\n  {output.indented(proposal)}\nIt waits because:")
     for reason in held.reasons:
         output.warn(f"  [{reason.check}] {output.indented(reason.message, '    ')}")
-    for line in workflow.read(lambda view: hold_in_words(tool, view, held)):
+    changes = workflow.read(lambda view: preview_hold(workflow.tools, view, held).lines())
+    for line in [*changes, *workflow.read(lambda view: tool.presenter.explain_hold(view, held.validation))]:
         output.warn(line)
 
 
@@ -183,7 +184,7 @@ def deny(call: Call, task_id: str, reason: str) -> None:
     workflow = call.homes().holding(find_task, task_id)
     held = workflow.read(lambda view: escaped.require_waiting(view, task_id))
     if held.is_applied:
-        output.finish(escaped.propose_undo(workflow, held, reason), call.as_json)
+        output.finish(workflow.undo(held.task.id, reason=reason), call.as_json)
     denial = workflow.deny(task_id, reason=reason)
     if call.as_json:
         return output.say_json(_denial(denial))

@@ -106,7 +106,7 @@ def decide(visit: Visit) -> Response:
             keeping = escaped.proposal_to_approve(visit.workflow, held)
             return _approve(visit, keeping.task.id, keeping.proposal.id)
         case "deny" if held and held.is_applied:
-            return visit.back(escaped.propose_undo(visit.workflow, held, visit.field("reason")).task_id)
+            return visit.back(visit.workflow.undo(held.task.id, reason=visit.field("reason")).task_id)
         case "approve" if "granted" in made:  # In another tab.
             pass
         case "deny" if "denied" in made:

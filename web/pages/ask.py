@@ -13,7 +13,6 @@ from t2a.agents.ask.notes import OPENED, REASON_TEXT
 from t2a.agents.ask.records import find_ask
 from t2a.agents.ask.report import run_state, task_report, validation_behind
 from t2a.agents.ask.stored_patch import apply_command
-from t2a.capsule.protocol.core_check import read_output
 from t2a.capsule.protocol.folder import CapsuleFolder
 from t2a.capsule.protocol.json_text import BadJson, answer_bytes, parse_json
 from t2a.capsule.protocol.screening import secret_in
@@ -124,7 +123,7 @@ def answer(visit: Visit) -> Response:
                 output: bytes | None = answer_bytes(typed)
                 verdict = visit.site.pipeline.commit(task_id, typed)
             case "folder":
-                verdict, output = submit_folder(visit.workflow, folder), read_output(CapsuleFolder(folder))[0]
+                verdict, output = submit_folder(visit.workflow, folder), CapsuleFolder(folder).output()[0]
                 if verdict.status == "pending":
                     raise InputError(visit.t("ask.no_answer"))
             case "command":
