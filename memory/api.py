@@ -221,19 +221,11 @@ class Memory(Closing):
         `replace` also forgets what the file no longer says; `keep_going` leaves out the entries that fail.
         With nothing new, or in a dry run that passes, the verdict is `accepted` and has no task id.
         """
-        from t2a.memory.transfer.importer import import_data
+        from t2a.memory.transfer.importer import Import
 
         with reporting_to(progress):
-            verdict = import_data(
-                self._workflow,
-                name,
-                data,
-                format=format,
-                pin=pin,
-                dry_run=dry_run,
-                replace=replace,
-                keep_going=keep_going,
-            )
+            job = Import(self._workflow, name, data, format, keep_going=keep_going)
+            verdict = job.run(pin=pin, replace=replace, dry_run=dry_run)
         return self._homes.labelled(self._workflow, verdict)
 
     def export(self, format: str = "jsonl", *, pruned: bool = False) -> str:

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
 from t2a.agents.rules.reading import in_force
 from t2a.agents.rules.tool import SCHEMA
@@ -13,12 +12,12 @@ from t2a.capsule.tools.task import Task
 from t2a.capsule.tools.tool import Capsule
 from t2a.capsule.workflow.workflow import Workflow
 from t2a.memory.evidence.explaining import Explainer
-from t2a.memory.evidence.files import Files
 from t2a.memory.evidence.here import Here
+from t2a.memory.evidence.project import Project
 from t2a.memory.handoffs.repair import UNCOMMITTED
 from t2a.memory.model.state import ALIVE
 from t2a.memory.tables import queries
-from t2a.memory.transfer.rule_files import project_top, rule_paths
+from t2a.memory.transfer.rule_files import rule_paths
 from t2a.records.model import RULE_TOOL
 from t2a.store.cache.view import View
 from t2a.store.format.event import Json
@@ -30,8 +29,8 @@ _ROOM = 100_000
 
 def suggest(workflow: Workflow) -> Handoff | None:
     """Issue the capsule, or return None if the project has written nothing down."""
-    checkout = Files(str(project_top()))
-    files, left_out = _fitting(_rule_files(checkout))
+    project = Project(workflow.home)
+    files, left_out = _fitting(_rule_files(project))
     has_memories = workflow.read(lambda view: any(_memories(view)))
     if not (files or has_memories):
         return None
@@ -49,7 +48,7 @@ def suggest(workflow: Workflow) -> Handoff | None:
     }
 
     # The capsule is recorded and synced, so what is not committed goes in a file that is not.
-    is_committed = Explainer(checkout).is_committed
+    is_committed = Explainer(project.files).is_committed
     uncommitted = [file for file in files if not is_committed(file["path"], file["text"])]
     listed = [{**file, "text": f"(in {UNCOMMITTED})"} if file in uncommitted else file for file in files]
     unrecorded = {UNCOMMITTED: dump_json(uncommitted)} if uncommitted else {}
@@ -69,9 +68,9 @@ def suggest(workflow: Workflow) -> Handoff | None:
     return workflow.hand_off(workflow.tools[RULE_TOOL], "suggest rules", compose)
 
 
-def _rule_files(checkout: Files) -> Iterator[Json]:
-    for path in rule_paths(Path(checkout.top)):
-        if isinstance(text := checkout.text(path), str):
+def _rule_files(project: Project) -> Iterator[Json]:
+    for path in rule_paths(project):
+        if isinstance(text := project.files.text(path), str):
             yield {"path": path, "text": text}
 
 

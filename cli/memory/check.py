@@ -9,12 +9,13 @@ from t2a.cli import output
 from t2a.cli.memory.publishing import annotation, at_most_ten, listing
 from t2a.cli.memory.showing import finding_lines, say_memory
 from t2a.cli.options import TEXT, Call, command, inline_option
+from t2a.memory.evidence.project import Project
 from t2a.memory.model.citation import DOUBTED, ELSEWHERE, HOLDS, UNCHECKED
 from t2a.memory.model.fields import DECISION, FACT
 from t2a.memory.model.record import MemoryRecord
 from t2a.memory.reading.unimported import unimported, unimported_notice
 from t2a.memory.tables import shortlist
-from t2a.memory.transfer.rule_files import project_top, rule_paths
+from t2a.memory.transfer.rule_files import rule_paths
 
 _REMEDY = (
     '`t2a-memory repair` hands them to your agent; or run `update ID "CORRECTED STATEMENT" --cite PATH:LINE` '
@@ -82,7 +83,7 @@ def check(call: Call, files: Sequence[str], base: str | None, form: str, renew: 
         for each in (*decisions, *facts):
             say_memory(each, with_details=True)
         output.say("\n".join([*(f"{output.indented(place)}: not imported" for place in gained), summary]))
-        if not watched and base is None and (names := rule_paths(project_top())):
+        if not watched and base is None and (names := rule_paths(Project(call.home()))):
             output.say(f"To check a rule file, run `{output.shell_words('t2a-memory', 'check', names[0])}`.")
     if doubted:
         raise click.exceptions.Exit(1)
@@ -99,7 +100,7 @@ def _unimported(call: Call) -> list[str]:
     """List the places of the rules that the project's rule files have gained since they were imported."""
 
     def others() -> Iterator[str]:
-        yield from rule_paths(project_top())
+        yield from rule_paths(Project(call.home()))
 
     found = call.workflow().read(lambda view: sorted(unimported(view, shortlist.watched(view), others())))
     return [f"{each.path}:{each.line}" for each in found]

@@ -57,7 +57,7 @@ def import_(call: Call, names: Sequence[str], **options: Any) -> None:
         raise click.UsageError("--replace knows a file by its path, and stdin has none. Name the file.")
     if len(names) == 1 and not os.path.isdir(names[0]):
         _finish(call, _import(call, names[0], options))
-    files, left_out = _files_named(names)
+    files, left_out = _files_named(call, names)
     for path in left_out:
         output.warn(
             f"Left out {path}: an index, a link out of the project, or ignored. Name it to import it."
@@ -83,13 +83,15 @@ def import_(call: Call, names: Sequence[str], **options: Any) -> None:
     _finish(call, Verdict(worst.status, "", worst.violations, details))
 
 
-def _files_named(names: Sequence[str]) -> tuple[list[str], list[str]]:
+def _files_named(call: Call, names: Sequence[str]) -> tuple[list[str], list[str]]:
     """List the files to import, and the paths that are left out."""
+    from t2a.memory.evidence.project import Project
     from t2a.memory.transfer.rule_files import Found, files_under, rule_files
 
-    found = [files_under(path) if path.is_dir() else Found([path], []) for path in map(Path, names)]
+    project = Project(call.home())
+    found = [files_under(p, project) if p.is_dir() else Found([p], []) for p in map(Path, names)]
     spell = str if names else os.path.relpath
-    found = found or [rule_files()]
+    found = found or [rule_files(project)]
     files = [spell(path) for each in found for path in each.files]
     return list(dict.fromkeys(files)), [spell(path) for each in found for path in each.left_out]
 

@@ -80,9 +80,11 @@ def init(
 
 def _check_rule_files(call: Call) -> Json:
     """Report what the project's rule files name and it has lost. Nothing that is found fails `init`."""
+    from t2a.memory.evidence.project import Project
     from t2a.memory.transfer.rule_files import rule_files
 
-    if not checkout_root(Path.cwd()) or not (files := [os.path.relpath(path) for path in rule_files().files]):
+    found = rule_files(Project(call.home())).files if checkout_root(Path.cwd()) else []
+    if not (files := [os.path.relpath(path) for path in found]):
         return {}
     from t2a.cli.memory.documents import as_json, as_text, losses_in
 

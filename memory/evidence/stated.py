@@ -96,11 +96,10 @@ def governed_folder(path: PurePath) -> str:
 def _cut(path: PurePath, data: bytes) -> Statements:
     from t2a.constraints.language.folding import has_words
     from t2a.memory.formats.detect import parse
-    from t2a.memory.formats.entries import UnreadableImport
 
     try:
         parsed = parse(path.name, data, "markdown", folder=governed_folder(path))
-    except UnreadableImport:
+    except ValueError:
         return Statements()
     rules = {rule_key(each.statement): each for each in reversed(parsed.entries) if has_words(each.statement)}
     lines = {key: entry.line for key, entry in rules.items()}

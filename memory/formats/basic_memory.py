@@ -1,9 +1,8 @@
 """A basic-memory note: prose, `- [category] observation #tag` and `- relation [[Other note]]`."""
 
 import re
-from itertools import chain
 
-from t2a.memory.formats.entries import MAX_PREFIX, Collector, naming, quoted
+from t2a.memory.formats.entries import MAX_PREFIX, Parsed, naming, quoted
 from t2a.memory.formats.front_matter import FrontMatter
 from t2a.memory.formats.passages import add_passage, passages
 
@@ -21,7 +20,7 @@ _VALIDITY = re.compile(
 _STRUCTURAL_HEADINGS = ("observations", "relations")
 
 
-def read(lines: list[str], front: FrontMatter, file_stem: str, found: Collector) -> None:
+def read(lines: list[str], front: FrontMatter, file_stem: str, found: Parsed) -> None:
     title, tags = front.text("title") or file_stem, front.values("tags")
     front.note_unused(("title", "tags"), found)
     for passage in passages(lines, found, stands_alone=_is_structured):
@@ -34,7 +33,7 @@ def read(lines: list[str], front: FrontMatter, file_stem: str, found: Collector)
             passage = passage._replace(parts=((passage.line, text),))
         topic = category or (title if heading.lower() in _STRUCTURAL_HEADINGS else heading)
         prefix = naming(title, passage.lead + text)
-        add_passage(found, passage, topic, chain(own_tags, tags), prefix)
+        add_passage(found, passage, topic, [*own_tags, *tags], prefix)
 
 
 def _is_structured(text: str) -> bool:
@@ -42,7 +41,7 @@ def _is_structured(text: str) -> bool:
 
 
 def _unpacked(text: str, title: str) -> tuple[str, str, list[str]]:
-    """The statement, with the category and the tags of an observation."""
+    """Give the statement, with the category and the tags of an observation."""
     if observation := _OBSERVATION.fullmatch(text):
         return _without_final_tags(observation[2]), observation[1], _TAG.findall(observation[2])
     if relation := _RELATION.fullmatch(text):

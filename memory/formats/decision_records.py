@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from t2a.memory.formats.blocks import blocks
-from t2a.memory.formats.entries import MAX_STATEMENT, Collector, quoted
+from t2a.memory.formats.entries import MAX_STATEMENT, Parsed, quoted
 from t2a.memory.formats.front_matter import FrontMatter
 from t2a.memory.model.fields import DECISION
 
@@ -22,7 +22,7 @@ Parts = dict[str, tuple[int, str]]
 """By its label, the line and the text of each part of a record."""
 
 
-def read(lines: list[str], front: FrontMatter, found: Collector, name: str) -> bool:
+def read(lines: list[str], front: FrontMatter, found: Parsed, name: str) -> bool:
     """Read a file of one or more records. False if it is some other Markdown."""
     labels = {at: label for at, line in enumerate(lines) if (label := _LABEL.fullmatch(line.strip()))}
     names = {label[1].lower() for label in labels.values()} | ({"status"} if "status" in front else set())
@@ -47,7 +47,7 @@ def read(lines: list[str], front: FrontMatter, found: Collector, name: str) -> b
     return True
 
 
-def _add(found: Collector, line: int, title: str, parts: Parts, status: str) -> None:
+def _add(found: Parsed, line: int, title: str, parts: Parts, status: str) -> None:
     status = status or parts.get("status", (0, "accepted"))[1]
     words = re.sub(r"\[[^\]]*\]\([^)]*\)", "", status.lower())  # A link's words are another record's title.
     if not re.search(_ACCEPTED, words.partition("\n")[0]) or re.search(_NOT_IN_FORCE, words):
@@ -57,9 +57,5 @@ def _add(found: Collector, line: int, title: str, parts: Parts, status: str) -> 
     context = parts.get("context", (0, ""))[1]
     if context and len(text + context) < MAX_STATEMENT // 2:
         text += f"\n\nContext: {context}"
-    first = len(found.entries)
-    found.add(line, text, title)
-    found.entries[first:] = (
-        e._replace(pinned=False, further={"kind": DECISION}) for e in found.entries[first:]
-    )
+    found.add(line, text, title, pinned=False, kind=DECISION)
     found.note(line, f"kept the decision of {title!r}; its other sections stay in the file")

@@ -5,13 +5,12 @@ from itertools import chain
 from pathlib import PurePath
 
 from t2a.capsule.protocol.decoding import decode_text
+from t2a.capsule.protocol.limits import IMPORT_BYTES
 from t2a.memory.formats import native, services
-from t2a.memory.formats.entries import FORMATS, Collector, Parsed, UnreadableImport, quoted, refusal
+from t2a.memory.formats.entries import FORMATS, Parsed, UnreadableImport, quoted
 from t2a.memory.formats.front_matter import FrontMatter
-from t2a.memory.formats.records import Record, records
+from t2a.memory.formats.records import JsonRecord, records
 from t2a.memory.model.exported import without_export
-
-MAX_BYTES = 32 * 1024 * 1024
 
 _JSON_READERS = {"jsonl": native.read, "mcp": services.read_graph, "mem0": services.read_mem0}
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
@@ -33,32 +32,30 @@ def parse(
     today: str = "",
     keep_going: bool = False,
 ) -> Parsed:
-    """Read a file's entries, or raise UnreadableImport. `format`, one of FORMATS, overrides detection."""
+    """Read a file's entries, or raise ValueError. `format`, one of FORMATS, overrides detection."""
     if format is not None and format not in FORMATS:
-        raise UnreadableImport(f"{quoted(format)} is not an import format. Use one of {', '.join(FORMATS)}.")
+        raise ValueError(f"{quoted(format)} is not an import format. Use one of {', '.join(FORMATS)}.")
     text = _text(data)
     # Notepad adds .txt to whatever name it is given.
     name = PurePath(name).name.removesuffix(".txt")
-    found = Collector(keeps_going=keep_going, today=today)
-    if format in _JSON_READERS or (format is None and _is_json(name.lower(), text)):
-        format = _read_json(text, format, found)
+    found = Parsed(keeps_going=keep_going, today=today)
+    is_json = name.lower().endswith(_JSON_SUFFIXES) or _JSON_START.match(text)
+    if format in _JSON_READERS or (format is None and is_json):
+        found.format = _read_json(text, format, found)
     else:
-        format = _read_markdown(name, text, format, found, folder)
-    return found.parsed(format)
+        found.format = _read_markdown(name, text, format, found, folder)
+    return found
 
 
 def _text(data: bytes) -> str:
-    if len(data) > MAX_BYTES:
-        raise UnreadableImport("The file is larger than 32 MiB. Split it, and import each part.")
-    try:
-        text = decode_text(data)
-    except ValueError as error:
-        raise UnreadableImport(str(error)) from None
+    if len(data) > IMPORT_BYTES:
+        raise ValueError(f"The file is larger than {IMPORT_BYTES >> 20} MiB. Split it, and import each part.")
+    text = decode_text(data)
     if binary := _BINARY.search(text):
-        raise refusal(_line_of(binary), "this is binary data", "Import a text export instead")
+        raise UnreadableImport(_line_of(binary), "this is binary data", "Import a text export instead")
     # In a file with code fences the markers may be an example.
     if (conflict := _MERGE_CONFLICT.search(text)) and "\n>>>>>>> " in text and "```" not in text:
-        raise refusal(_line_of(conflict), "a merge conflict starts here", "Resolve it first")
+        raise UnreadableImport(_line_of(conflict), "a merge conflict starts here", "Resolve it first")
     # Files joined with cat keep each part's byte order mark.
     return text.replace("\n\ufeff", "\n")
 
@@ -67,11 +64,7 @@ def _line_of(match: re.Match[str]) -> int:
     return match.string.count("\n", 0, match.start()) + 1
 
 
-def _is_json(name: str, text: str) -> bool:
-    return name.endswith(_JSON_SUFFIXES) or bool(_JSON_START.match(text))
-
-
-def _read_json(text: str, format: str | None, found: Collector) -> str:
+def _read_json(text: str, format: str | None, found: Parsed) -> str:
     if fenced := _FENCED.fullmatch(text):
         text = "\n" * text.count("\n", 0, fenced.start(1)) + fenced[1]
     rest = records(text, found)
@@ -84,7 +77,7 @@ def _read_json(text: str, format: str | None, found: Collector) -> str:
     return format
 
 
-def _json_format(record: Record) -> str:
+def _json_format(record: JsonRecord) -> str:
     keys = record.fields.keys()
     signs = {
         "jsonl": "statement" in keys,
@@ -93,18 +86,14 @@ def _json_format(record: Record) -> str:
     }
     formats = [format for format, sign in signs.items() if sign]
     if len(formats) > 1:
-        raise refusal(record.line, f"this could be {' or '.join(formats)}", "Choose one with --format")
+        raise UnreadableImport(record.line, f"this could be {' or '.join(formats)}", "Choose with --format")
     if not formats:
-        fields = ", ".join(map(quoted, list(keys)[:8])) or "none"
-        raise refusal(
-            record.line,
-            f"no known format (ours, the MCP memory server's, mem0's) has these fields: {fields}",
-            'Rewrite each line as {"statement": "...", "topic": "..."}',
-        )
+        cause = f"no known format has these fields: {', '.join(map(quoted, list(keys)[:8])) or 'none'}"
+        raise UnreadableImport(record.line, cause, 'Rewrite each line as {"statement": "..."}')
     return formats[0]
 
 
-def _read_markdown(name: str, text: str, format: str | None, found: Collector, folder: str) -> str:
+def _read_markdown(name: str, text: str, format: str | None, found: Parsed, folder: str) -> str:
     # Imported here so that JSON imports do not load the Markdown parser.
     from t2a.memory.formats import basic_memory, decision_records, instructions, script_rules
 
@@ -112,7 +101,7 @@ def _read_markdown(name: str, text: str, format: str | None, found: Collector, f
     text = without_export(text).replace("\xa0", " ")
     if format is None and text.strip() and not _is_markdown(name.lower(), text):
         remedy = "Use --format markdown to read it as paragraphs, or convert it to JSON Lines"
-        raise refusal(1, "this is neither JSON nor recognisably Markdown", remedy)
+        raise UnreadableImport(1, "this is neither JSON nor recognisably Markdown", remedy)
     lines = text.split("\n")
     front = FrontMatter(lines)
     if format is None:

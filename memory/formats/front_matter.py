@@ -5,68 +5,54 @@ Not a YAML parser, on purpose: Cursor writes `globs: **/*.ts`, which YAML refuse
 
 import re
 from collections.abc import Collection
-from typing import NamedTuple
 
-from t2a.memory.formats.entries import Collector
+from t2a.memory.formats.entries import Parsed
 
 _KEY = re.compile(r"(\w[\w-]*):(?:\s+(.*))?$")
 # The commas in src/*.{ts,{c,m}js} do not separate values.
 _VALUE = re.compile(r"(?:\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*+\})*+\}|[^,\n])+")
-
-
-class FrontMatterField(NamedTuple):
-    line: int
-    lines: list[str]
+_NO_VALUE = ("", "|", "|-", ">", ">-", "null", "~")
 
 
 class FrontMatter:
     """Takes the front matter out of `lines`, leaving blanks so that line numbers hold."""
 
     def __init__(self, lines: list[str]) -> None:
-        self._fields: dict[str, FrontMatterField] = {}
-        self._comments: list[tuple[int, str]] = []
-        start = next((number for number, line in enumerate(lines) if line.strip()), len(lines))
-        if start == len(lines) or lines[start].rstrip() != "---":
-            return
-        fields: dict[str, FrontMatterField] = {}
-        comments: list[tuple[int, str]] = []
-        field = None
-        for number in range(start + 1, len(lines)):
-            line = lines[number].rstrip()
-            if line in ("---", "...") and fields:
-                self._fields, self._comments = fields, comments
-                lines[: number + 1] = [""] * (number + 1)
+        self._rows: list[tuple[int, str, str]] = []
+        """Each line's number, key and value. A comment has no key."""
+        filled = ((number, line.rstrip()) for number, line in enumerate(lines, 1) if line.strip())
+        rows, key = list[tuple[int, str, str]](), ""
+        for number, line in filled if next(filled, (0, ""))[1] == "---" else ():
+            if line in ("---", "...") and key:
+                self._rows, lines[:number] = rows, [""] * number
                 return
             if match := _KEY.match(line):
-                field = fields.setdefault(match[1], FrontMatterField(number + 1, []))
-                field.lines.append(match[2] or "")
-            elif field and line.startswith((" ", "\t", "- ")):
-                field.lines.append(line.strip().removeprefix("- "))
+                key = match[1]
+                rows.append((number, key, match[2] or ""))
+            elif key and line.startswith((" ", "\t", "- ")):
+                rows.append((number, key, line.strip().removeprefix("- ")))
             elif line.startswith("#"):
-                comments.append((number + 1, line))
-            elif line:
+                rows.append((number, "", line))
+            else:
                 return  # Prose between two horizontal rules.
 
     def __contains__(self, key: str) -> bool:
-        return key in self._fields
+        return any(each == key for _, each, _ in self._rows)
 
     def text(self, key: str) -> str:
         return " ".join(self._lines(key)).strip("\"' ")
 
     def values(self, key: str) -> list[str]:
-        """A list in any of its spellings: one value a line, in brackets, or between commas."""
+        """Read a list in any of its spellings: one value a line, in brackets, or between commas."""
         text = "\n".join(self._lines(key))
         if text.startswith("[") and text.endswith("]"):
             text = text[1:-1]
         return [value for each in _VALUE.findall(text) if (value := each.strip("\"' "))]
 
-    def note_unused(self, used: Collection[str], found: Collector) -> None:
-        for line, comment in self._comments:
-            found.note(line, f"skipped the comment {comment!r}")
-        if unused := [key for key in self._fields if key not in used]:
-            text = "; ".join(f"{key}: {self.text(key)}" for key in unused)
-            found.note(self._fields[unused[0]].line, f"the front matter {text!r} is in no statement")
+    def note_unused(self, used: Collection[str], found: Parsed) -> None:
+        if unused := [row for row in self._rows if row[1] not in used]:
+            text = "; ".join(f"{key}: {value}" if key else value for _, key, value in unused)
+            found.note(unused[0][0], f"the front matter {text!r} is in no statement")
 
     def _lines(self, key: str) -> list[str]:
-        lines = self._fields[key].lines if key in self._fields else []
-        return [line for line in lines if line not in ("", "|", "|-", ">", ">-", "null", "~")]
+        return [value for _, each, value in self._rows if each == key and value not in _NO_VALUE]

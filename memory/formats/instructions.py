@@ -2,9 +2,8 @@
 
 import re
 from collections import Counter
-from itertools import chain
 
-from t2a.memory.formats.entries import MAX_PREFIX, MAX_STATEMENT, MAX_TOPIC, Collector, Entry
+from t2a.memory.formats.entries import MAX_PREFIX, MAX_STATEMENT, MAX_TOPIC, ImportEntry, Parsed
 from t2a.memory.formats.front_matter import FrontMatter
 from t2a.memory.formats.passages import Passage, add_passage, passages
 from t2a.memory.model.sameness import sameness_key
@@ -23,13 +22,15 @@ _FILE = re.compile(
 )
 
 
-def read(lines: list[str], front: FrontMatter, found: Collector, name: str, folder: str) -> None:
+def read(lines: list[str], front: FrontMatter, found: Parsed, name: str, folder: str) -> None:
     """`folder` is the part of the project that the file governs, if that is not all of it."""
     title_key = "title" if "title" in front else "name"
     title, tags, patterns = front.text(title_key), front.values("tags"), _patterns(front)
     globs = tuple(_inside(folder, pattern) for pattern in patterns or ["**"]) if folder else patterns
     occasion = "" if patterns else _occasion(front, name)
-    scope = occasion + _scope(globs)
+    # A rule for some files only must keep saying so. One for an occasion is no pin, which is always shown.
+    scope = occasion + (f"For files matching {', '.join(globs)[:MAX_PREFIX]}: " if globs else "")
+    fields = {"about": list(globs), "pinned": False if occasion else None}
     front.note_unused(_SCOPE_KEYS if patterns else (), found)
     for passage in passages(lines, found):
         if _report_references(passage, found):
@@ -43,13 +44,11 @@ def read(lines: list[str], front: FrontMatter, found: Collector, name: str, fold
         topic, outer = _topic(names)
         prefix = scope + "".join(f"{name}: " for name in outer)
         topic = topic or passage.title or title
-        add_passage(found, passage, topic, chain([title], tags), prefix, globs)
-    found.entries[:] = _told_apart(found.entries)
-    if occasion:  # A pin would be shown in every session.
-        found.entries[:] = (entry._replace(pinned=False) for entry in found.entries)
+        add_passage(found, passage, topic, [title, *tags], prefix, **fields)
+    found.entries = _told_apart(found.entries)
 
 
-def _told_apart(entries: list[Entry]) -> list[Entry]:
+def _told_apart(entries: list[ImportEntry]) -> list[ImportEntry]:
     """Make two rules of the same words under two headings, as under "Allowed" and "Forbidden"."""
     keys = [sameness_key(entry.statement) for entry in entries]
     topics = Counter(key for key, _ in set(zip(keys, (entry.topic for entry in entries), strict=True)))
@@ -62,7 +61,7 @@ def _told_apart(entries: list[Entry]) -> list[Entry]:
 
 
 def _topic(names: list[str]) -> tuple[str, list[str]]:
-    """As much of the heading path as fits in a topic, and the outer headings, left for the statement."""
+    """Give as much of the heading path as fits in a topic, and the outer headings that do not fit."""
     start = 0
     while len(" / ".join(names[start:])) > MAX_TOPIC:
         start += 1
@@ -96,12 +95,7 @@ def _inside(folder: str, pattern: str) -> str:
     return f"{folder}/{pattern}" if "/" in pattern or pattern == "**" else f"{folder}/**/{pattern}"
 
 
-def _scope(globs: tuple[str, ...]) -> str:
-    """A rule for some files only must keep saying so."""
-    return f"For files matching {', '.join(globs)[:MAX_PREFIX]}: " if globs else ""
-
-
-def _report_references(passage: Passage, found: Collector) -> bool:
+def _report_references(passage: Passage, found: Parsed) -> bool:
     """Note each @file import. True when the passage holds nothing else."""
     text = passage.text
     if "@" not in text:

@@ -5,18 +5,17 @@ Only the layout decides, so it works in any language. Where that leaves a doubt,
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain, pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from t2a.memory.formats.blocks import CLOSES, OPENS, Block, blocks, ends_sentence, with_tags_as_headings
-from t2a.memory.formats.entries import MAX_PREFIX, MAX_STATEMENT, Collector
+from t2a.memory.formats.entries import MAX_PREFIX, MAX_STATEMENT, Parsed
 
 _LONGEST_LEAD = 300
 _LONGEST_TITLE = 60
 _SENTENCE_WORDS = 4
 _LISTED = ("item", "row")
-_COLON = re.compile(r"[:：][*_]{0,3}\Z")
 _TAG = re.compile(r"</?[A-Za-z][^<>:@]*>|<\w+ [^<>]*>")
 _PROHIBITION = re.compile(
     r"\b(?:don['’]?ts?|do not|not to|must not|never|avoid|forbidden|prohibited|banned|deprecated"
@@ -48,7 +47,7 @@ class Passage(NamedTuple):
 
 
 def passages(
-    lines: list[str], found: Collector, stands_alone: Callable[[str], bool] = lambda _: False
+    lines: list[str], found: Parsed, stands_alone: Callable[[str], bool] = lambda _: False
 ) -> Iterator[Passage]:
     """An item for which `stands_alone` holds is a whole record, which nothing introduces."""
     headings: tuple[Block, ...] = ()
@@ -82,50 +81,30 @@ def _context_of(headings: tuple[Block, ...]) -> str:
     return "".join(
         _as_lead(heading.text, is_title=True)
         for heading in headings
-        if _PROHIBITION.search(heading.text) or _COLON.search(heading.text[-4:])
+        if _PROHIBITION.search(heading.text) or _ends_in_colon(heading.text)
     )
 
 
 def add_passage(
-    found: Collector,
-    passage: Passage,
-    topic: str,
-    keywords: Iterable[str],
-    prefix: str,
-    globs: tuple[str, ...] = (),
+    found: Parsed, passage: Passage, topic: str, keywords: list[str], prefix: str, **fields: Any
 ) -> None:
-    prefix, keywords, first = prefix + passage.lead, list(keywords), len(found.entries)
-    if len(prefix) > MAX_PREFIX:
-        found.note_once(passage.line, f"the context {prefix!r} is too long to repeat whole")
-    packs = list(_packed(passage.parts, prefix))
-    if len(packs) > 1:
-        found.note(passage.line, f"split into {len(packs)} memories of at most {MAX_STATEMENT:,} characters")
-    for lead, parts in packs:
-        found.add(parts[0][0], "".join(text for _, text in parts), topic, keywords, lead)
-    if globs:
-        found.entries[first:] = (
-            each._replace(further={"about": list(globs)}) for each in found.entries[first:]
-        )
-
-
-def _packed(parts: tuple[Part, ...], prefix: str) -> Iterator[tuple[str, list[Part]]]:
-    """Split what is too long between its blocks. The opening is then repeated, as it may govern the rest."""
+    """Add a passage. A long one is split between its blocks, and its first line is repeated on each part."""
+    prefix, parts = prefix + passage.lead, list(passage.parts)
     opening, _, rest = parts[0][1].partition("\n")
-    if len(prefix) + sum(len(text) for _, text in parts) <= MAX_STATEMENT:
-        yield prefix, list(parts)
-        return
-    is_step = opening[:1].isdigit() and len(parts) > 1
-    if not is_step and len(prefix + opening) < MAX_PREFIX and (rest or parts[1:]):
-        prefix, parts = f"{prefix}{opening}\n", ((parts[0][0], rest), *parts[1:])[0 if rest else 1 :]
-    pack: list[Part] = []
-    size = len(prefix)
-    for part in parts:
-        if pack and size + len(part[1]) > MAX_STATEMENT:
-            yield prefix, pack
-            pack, size = [], len(prefix)
-        pack.append(part)
-        size += len(part[1])
-    yield prefix, pack
+    may_govern = not opening[:1].isdigit() if parts[1:] else bool(rest)  # A first step governs nothing.
+    if len(prefix + passage.text) > MAX_STATEMENT and may_govern and len(prefix + opening) < MAX_PREFIX:
+        prefix += f"{opening}\n"
+        parts[:1] = [(passage.line, rest)] if rest else []
+    packs = parts[:1]
+    for line, text in parts[1:]:
+        if len(prefix + packs[-1][1] + text) > MAX_STATEMENT:
+            packs.append((line, text))
+        else:
+            packs[-1] = packs[-1][0], packs[-1][1] + text
+    if packs[1:]:
+        found.note(passage.line, f"split into {len(packs)} memories of at most {MAX_STATEMENT:,} characters")
+    for line, text in packs:
+        found.add(line, text, topic, keywords, prefix, **fields)
 
 
 def _headings_after(block: Block, headings: tuple[Block, ...]) -> tuple[Block, ...]:
@@ -141,7 +120,7 @@ def _headings_after(block: Block, headings: tuple[Block, ...]) -> tuple[Block, .
     return (*headings[:kept], *(each for each in headings[kept:] if each.level < block.level), block)
 
 
-def _visible(block: Block, found: Collector) -> list[Block]:
+def _visible(block: Block, found: Parsed) -> list[Block]:
     text = block.text
     if OPENS in text or CLOSES in text:
         # A line of code or HTML, which was no heading after all.
@@ -157,7 +136,7 @@ def _visible(block: Block, found: Collector) -> list[Block]:
     return [block._replace(text=text)] if text or block.kind == "rule" else []
 
 
-def _bare_heading(headings: tuple[Block, ...], lead: str, found: Collector) -> Iterator[Passage]:
+def _bare_heading(headings: tuple[Block, ...], lead: str, found: Parsed) -> Iterator[Passage]:
     """A heading with nothing under it is a rule when it reads as a sentence."""
     heading = headings[-1]
     is_long = len(heading.text.split()) >= _SENTENCE_WORDS and not _is_surely_title(heading.text)
@@ -174,7 +153,7 @@ def _section(
     headings: tuple[Block, ...],
     context: str,
     stands_alone: Callable[[str], bool],
-    found: Collector,
+    found: Parsed,
 ) -> Iterator[Passage]:
     groups = _groups(section)
     lead = title = outer = ""
@@ -212,7 +191,7 @@ def _section(
 
 
 def _groups(section: list[Block]) -> list[list[Block]]:
-    """The blocks that are never parted."""
+    """Group the blocks that are never parted."""
     content = [block for block in section if block.kind != "rule"]
     after_rule = {block for before, block in pairwise(section) if before.kind == "rule"}
     groups: list[list[Block]] = []
@@ -271,8 +250,8 @@ def _parts(group: list[Block]) -> tuple[Part, ...]:
     for block in group:
         indent = "\n" + " " * (len(block.marker) + 1)
         text = f"{block.marker} {indent.join(block.text.split(chr(10)))}" if block.marker else block.text
-        gap = "" if not parts else "\n" if block.kind in _LISTED else "\n\n"
-        parts.append((block.line, gap + text))
+        gap = "\n" if block.kind in _LISTED else "\n\n"
+        parts.append((block.line, gap + text if parts else text))
     return tuple(parts)
 
 
@@ -281,9 +260,12 @@ def _number(block: Block) -> int | None:
 
 
 def _announces(block: Block) -> bool:
-    if block.kind == "item":
-        return "\n" not in block.text and bool(_COLON.search(block.text[-4:]))
-    return block.kind == "text" and bool(_COLON.search(block.text[-4:]))
+    is_one_line_item = block.kind == "item" and "\n" not in block.text
+    return (block.kind == "text" or is_one_line_item) and _ends_in_colon(block.text)
+
+
+def _ends_in_colon(text: str) -> bool:
+    return bool(re.search(r"[:：][*_]{0,3}\Z", text[-4:]))
 
 
 def _is_loose_item(block: Block) -> bool:
@@ -298,7 +280,7 @@ def _is_title(block: Block) -> bool:
 
 
 def _is_surely_title(text: str) -> bool:
-    """Its capitals say so, and it cannot be a short rule such as "Use TypeScript" or "NO MOCKS"."""
+    """Tell a title by its capitals from a short rule, such as "Use TypeScript" or "NO MOCKS"."""
     words = text.strip("*_:： ").split()
     if not all(word.isalpha() or not any(map(str.isalnum, word)) for word in words) or not words:
         return False
@@ -308,7 +290,7 @@ def _is_surely_title(text: str) -> bool:
 
 
 def _heads_titles(title: Block, groups: list[list[Block]]) -> bool:
-    """Whether a title stands above another that has something under it."""
+    """Say whether a title stands above another that has something under it."""
     has_body = len(groups[0]) > 1 or (len(groups) > 1 and groups[1][0].kind in _LISTED)
     return has_body and (_announces(title) or len(title.text.split()) <= _SENTENCE_WORDS)
 
@@ -320,6 +302,6 @@ def _introduces_sections(block: Block, depth: int) -> bool:
 
 
 def _as_lead(text: str, *, is_title: bool = False) -> str:
-    if _COLON.search(text[-4:]):
+    if _ends_in_colon(text):
         return f"{text} "
     return f"{text}\n" if not is_title and (ends_sentence(text) or "\n" in text) else f"{text}: "

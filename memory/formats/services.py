@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterable
 
-from t2a.memory.formats.entries import Collector, naming, quoted
-from t2a.memory.formats.records import Record
+from t2a.memory.formats.entries import Parsed, naming, quoted
+from t2a.memory.formats.records import JsonRecord
+from t2a.memory.model.fields import STRINGS
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _TOPIC_KEYS = ("topic", "category", "project")
 
 
-def read_mem0(records: Iterable[Record], found: Collector) -> None:
+def read_mem0(records: Iterable[JsonRecord], found: Parsed) -> None:
     """Read what mem0's get_all returns, with or without graph relations."""
     records = list(records)
     # mem0 writes "Likes tea" and leaves the subject to user_id, which matters once there are two.
@@ -24,11 +25,11 @@ def read_mem0(records: Iterable[Record], found: Collector) -> None:
                 _memory(record, found, several_users)
 
 
-def _memory(record: Record, found: Collector, several_users: bool) -> None:
+def _memory(record: JsonRecord, found: Parsed, several_users: bool) -> None:
     if "memory" not in record.fields:
         raise record.wrong("memory", "a string")
-    text, user = record.text("memory"), _user(record)
-    categories, metadata = record.texts("categories"), _metadata(record, found)
+    text, user = record.get("memory"), _user(record)
+    categories, metadata = record.get("categories", STRINGS, []), _metadata(record, found)
     # The day itself still counts, and what is no date never expires.
     last_day = str(record.fields.get("expiration_date") or metadata.get("expiration_date"))[:10]
     if _DATE.fullmatch(last_day) and last_day < found.today:
@@ -40,12 +41,12 @@ def _memory(record: Record, found: Collector, several_users: bool) -> None:
     record.note_unused(("memory", "user_id", "categories", "metadata"), found)
 
 
-def _user(record: Record) -> str:
+def _user(record: JsonRecord) -> str:
     user = record.fields.get("user_id")
-    return str(user) if isinstance(user, int) else record.text("user_id")
+    return str(user) if isinstance(user, int) else record.get("user_id")
 
 
-def _metadata(record: Record, found: Collector) -> dict[str, str]:
+def _metadata(record: JsonRecord, found: Parsed) -> dict[str, str]:
     metadata = record.fields.get("metadata") or {}
     if not isinstance(metadata, dict):
         raise record.wrong("metadata", "an object")
@@ -55,11 +56,11 @@ def _metadata(record: Record, found: Collector) -> dict[str, str]:
     return {key: value for key, value in metadata.items() if isinstance(value, str)}
 
 
-def read_graph(records: Iterable[Record], found: Collector) -> None:
+def read_graph(records: Iterable[JsonRecord], found: Parsed) -> None:
     """Read the MCP reference memory server's entities, with their observations, and its relations."""
     for record in records:
         # The output of read_graph has the same records without "type".
-        kind = record.text("type") or ("relation" if "relationType" in record.fields else "entity")
+        kind = record.get("type") or ("relation" if "relationType" in record.fields else "entity")
         if kind == "entity":
             _entity(record, found)
         elif kind == "relation":
@@ -68,16 +69,16 @@ def read_graph(records: Iterable[Record], found: Collector) -> None:
             raise record.wrong("type", "entity or relation")
 
 
-def _add_relation(record: Record, keys: tuple[str, str, str], found: Collector) -> None:
+def _add_relation(record: JsonRecord, keys: tuple[str, str, str], found: Parsed) -> None:
     """Add an edge as a sentence. `keys` name its source, verb and target."""
-    source, verb, target = (record.text(key, required=True).strip() for key in keys)
+    source, verb, target = (record.required(key).strip() for key in keys)
     found.add(record.line, f"{source} {verb.replace('_', ' ')} {target}", source)
     record.note_unused(("type", *keys), found)
 
 
-def _entity(record: Record, found: Collector) -> None:
-    name, kind = record.text("name", required=True).strip(), record.text("entityType")
-    observations = record.texts("observations")
+def _entity(record: JsonRecord, found: Parsed) -> None:
+    name, kind = record.required("name").strip(), record.get("entityType")
+    observations = record.get("observations", STRINGS, [])
     for observation in observations:
         found.add(record.line, observation, name, [kind], naming(name, observation))
     if not observations and kind:

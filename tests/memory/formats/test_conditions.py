@@ -20,7 +20,7 @@ RECORD = "# 4. Sessions\n\n{}\n\n## Context\n\nServers come and go.\n\n## Decisi
 )
 def test_a_rule_keeps_its_condition(front, about, opening, pinned):
     (entry,) = parse("r.md", f"---\n{front}\n---\n- Be brief.\n".encode()).entries
-    assert (entry.further.get("about"), entry.statement[: len(opening)], entry.pinned) == (
+    assert (entry.fields["about"] or None, entry.statement[: len(opening)], entry.fields["pinned"]) == (
         about,
         opening,
         pinned,
@@ -59,4 +59,7 @@ def test_a_record_that_is_not_in_force_is_left_out(status):
 def test_an_accepted_record_is_one_decision_with_its_reason(text):
     (entry,) = parse("sessions.md", text.encode()).entries
     assert entry.statement == "Keep them in Redis.\n\nContext: Servers come and go."
-    assert (entry.topic, entry.further, entry.pinned) == ("4. Sessions", {"kind": "decision"}, False)
+    assert (entry.topic, entry.fields) == (
+        "4. Sessions",
+        {"kind": "decision", "pinned": False, "keywords": []},
+    )

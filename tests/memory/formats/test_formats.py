@@ -18,7 +18,7 @@ FILES = {
 @pytest.mark.parametrize("format", FORMATS)
 def test_content_alone_tells_the_format(format):
     parsed = parse("-", FILES[format].encode())
-    assert (parsed.format, parsed.pinned_by_default) == (format, format == "markdown")
+    assert parsed.format == format
     assert parsed.entries
 
 
@@ -26,7 +26,7 @@ def test_content_alone_tells_the_format(format):
 @pytest.mark.parametrize("format", FORMATS)
 def test_a_file_saved_on_windows_reads_the_same(format, encoding):
     saved = FILES[format].rstrip().replace("\n", "\r\n").encode(encoding)
-    assert parse("file", saved) == parse("file", FILES[format].encode())
+    assert vars(parse("file", saved)) == vars(parse("file", FILES[format].encode()))
 
 
 @pytest.mark.parametrize("name", ["CLAUDE.md", "CLAUDE.md.txt", "a/.cursorrules", "RULES.MDC"])
@@ -36,7 +36,7 @@ def test_plain_prose_is_read_under_the_name_of_an_instruction_file(name):
 
 def test_a_stated_format_overrides_detection():
     assert parse("notes.txt", b"Use tabs.", "markdown").entries[0].statement == "Use tabs."
-    with pytest.raises(UnreadableImport, match="Use one of jsonl, mcp"):
+    with pytest.raises(ValueError, match="Use one of jsonl, mcp"):
         parse("a.csv", b"", "csv")
 
 
@@ -53,12 +53,12 @@ def test_a_stated_format_overrides_detection():
     ],
 )
 def test_unknown_or_ambiguous_input_is_refused_with_line_and_cause(name, data, message):
-    with pytest.raises(UnreadableImport, match=message):
+    with pytest.raises(ValueError, match=message):
         parse(name, data)
 
 
 def test_a_file_past_the_limit_is_refused():
-    with pytest.raises(UnreadableImport, match="32 MiB"):
+    with pytest.raises(ValueError, match="32 MiB"):
         parse("a.md", b" " * (32 * 2**20 + 1))
 
 

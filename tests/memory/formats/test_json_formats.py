@@ -3,7 +3,7 @@ import json
 import pytest
 
 from t2a.memory.formats.detect import parse
-from t2a.memory.formats.entries import Entry, UnreadableImport
+from t2a.memory.formats.entries import ImportEntry, UnreadableImport
 
 
 def read(*records, indent=None):
@@ -20,15 +20,15 @@ def test_an_export_comes_back_intact():
     fields = {"statement": "a\u2028b\n c", "topic": "t", "keywords": ["t"], "confidence": 0, "pinned": False}
     parsed = read(fields | {"id": "m-1", "status": "pruned", "version": 2}, {"statement": "d"})
     assert parsed.entries == [
-        Entry("a\u2028b\n c", "t", ("t",), 0.0, False, 1),
-        Entry("d", "general", (), None, None, 2),
+        ImportEntry("a\u2028b\n c", "t", 1, {"keywords": ["t"], "confidence": 0, "pinned": False}),
+        ImportEntry("d", "general", 2, {}),
     ]
     assert parsed.notes == []
 
 
 def test_a_code_fence_around_the_json_is_ignored():
     parsed = parse("f.jsonl", b'```json\n{"statement": "a"}\n```\n')
-    assert parsed.entries == [Entry("a", "general", (), None, None, 2)]
+    assert parsed.entries == [ImportEntry("a", "general", 2, {})]
 
 
 def test_a_forgotten_memory_is_not_revived():
@@ -40,7 +40,7 @@ def test_a_forgotten_memory_is_not_revived():
     ("line", "cause"),
     [
         ('{"statement": "a"', "broken JSON"),
-        ('{"statement": "a", "statement": "b"}', "appears twice"),
+        ('{"statement": "a", "statement": "b"}', "is repeated"),
         ('{"statement": "a", "confidence": NaN}', "NaN"),
         ('{"statement": "a", "confidence": 80}', "from 0 to 1"),
         ('{"statement": "a", "confidence": true}', "from 0 to 1"),
@@ -53,8 +53,8 @@ def test_a_forgotten_memory_is_not_revived():
         ('{"topic": "a"}', '"statement" is missing'),
         ('"text"', "not a JSON object"),
         pytest.param(json.dumps({"statement": "a" * 4001}), "4,001 characters", id="long"),
-        pytest.param('{"id": ' + "[" * 70 + "]" * 70 + "}", "nested", id="deep"),
-        pytest.param("[" * 100_000, "nested", id="bottomless"),
+        pytest.param('{"id": ' + "[" * 70 + "]" * 70 + "}", "nests", id="deep"),
+        pytest.param("[" * 100_000, "nests", id="bottomless"),
     ],
 )
 def test_a_bad_record_refuses_the_file_at_its_line(line, cause):
@@ -75,7 +75,7 @@ def test_an_observation_names_its_entity_and_a_relation_is_a_sentence():
         "Mira is of type person",
         "Mira works with Go",
     ]
-    assert parsed.entries[0][1:3] == ("Go", ("language",))
+    assert parsed.entries[0][1:] == ("Go", 1, {"keywords": ["language"]})
     assert parsed.notes == [
         "line 1: skipped an entry with no text",
         "line 2: the field 'createdAt' is not imported, here or below",
@@ -92,7 +92,7 @@ def test_mem0_memories_keep_their_lines_labels_and_relations():
     memory = {"memory": "Likes tea", "user_id": "ann", "categories": ["food"], "metadata": {"app": " shop "}}
     relation = {"source": "ann", "relationship": "lives_in", "target": "oslo"}
     parsed = read({"next": "page2", "results": [memory], "relations": [relation]}, indent=1)
-    assert parsed.entries[0] == Entry("Likes tea", "food", ("ann", "shop"), None, None, 4)
+    assert parsed.entries[0] == ImportEntry("Likes tea", "food", 4, {"keywords": ["ann", "shop"]})
     assert statements(parsed)[1:] == ["ann lives in oslo"]
     assert parsed.notes == ["line 2: this is one page of a longer export; import the next ones too"]
 

@@ -81,7 +81,7 @@ def test_each_statement_is_whole_and_makes_sense_alone(text, expected):
 
 def test_headings_become_topics():
     entries = read("# Shop\nintro\n## Web\n### Tests\n- a\n\nAPI\n---\n- b").entries
-    assert [(entry.topic, entry.keywords, entry.line) for entry in entries] == [
+    assert [(entry.topic, tuple(entry.fields["keywords"]), entry.line) for entry in entries] == [
         ("Shop", (), 2),
         ("Shop / Web / Tests", (), 5),
         ("Shop / API", (), 9),
@@ -129,7 +129,7 @@ def test_a_basic_memory_note_gives_observations_relations_and_prose():
         "- [method] Brew #green at 80 C, see #12 #heat\n- [x] Buy a pot\n"
         "## Relations\n- pairs_with [[Cake]] (often)"
     )
-    assert [entry[:3] for entry in read(note).entries] == [
+    assert [(*entry[:2], tuple(entry.fields["keywords"])) for entry in read(note).entries] == [
         ("Tea: Keeps a year.", "Tea", ("drink",)),
         ("Tea: Brew #green at 80 C, see #12", "method", ("green", "heat", "drink")),
         ("Tea: [x] Buy a pot", "Tea", ("drink",)),
@@ -158,7 +158,7 @@ def test_reading_in_windows_changes_nothing(text):
     whole = read(text)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(blocks, "_WINDOW", 3)
-        assert read(text) == whole
+        assert vars(read(text)) == vars(whole)
 
 
 def test_a_list_too_long_for_one_memory_repeats_its_lead_and_keeps_its_numbers():

@@ -191,3 +191,18 @@ def test_the_export_for_agents_has_the_approved_rules_and_the_files_order(monkey
         "- lint: Lint first. This breaks it unless `make lint` has passed since the last edit: `` git push ``"
         in lines
     )
+
+
+def test_a_rule_file_in_a_submodule_is_not_taken_for_the_one_at_the_top(tmp_path, monkeypatch):
+    monkeypatch.delenv("T2A_HOME", raising=False)
+    write(tmp_path / "library/CLAUDE.md", "- Keep the library small.\n")
+    for step in (["init"], ["add", "."], ["commit", "-m", "Start"]):
+        git("-C", tmp_path / "library", *step)
+    git("-c", "protocol.file.allow=always", "submodule", "add", tmp_path / "library", "library")
+    t2a_memory("import", code=0)
+    monkeypatch.chdir("library")
+    t2a_memory("import", "CLAUDE.md", "--replace", code=0)
+    with Memory.open() as memory:
+        assert {"Indent with tabs.", "For files matching library/**: Keep the library small."} <= served(
+            memory
+        )
