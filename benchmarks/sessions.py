@@ -27,8 +27,7 @@ from t2a.capsule.workflow.workflow import Workflow
 from t2a.memory import Memory
 from t2a.memory.review.renewal import renew
 from t2a.memory.sessions.commits import SessionCommit
-from t2a.memory.sessions.contents import RECEIPT
-from t2a.memory.sessions.receipts import work_text
+from t2a.memory.sessions.contents import RECEIPT, Receipt
 from t2a.memory.tables import queries
 from t2a.store.clock import stamp
 from t2a.store.ledger.transaction import Transaction
@@ -115,8 +114,8 @@ def _sessions(
         made = SessionCommit(
             dice.randbytes(20).hex(), int(transaction.time), subject, lines, branch, key, at, 6
         )
-        data = {"tool": "t2a-memory", "session": key, "shown": shown, "sent": dice.randrange(4000, 9000)}
-        transaction.append("note", None, RECEIPT, data=data, texts=work_text(branch, [made]))
+        receipt = Receipt(key, "", at, shown, dice.randrange(4000, 9000), branch, [made])
+        transaction.append("note", None, RECEIPT, **receipt.to_note())
         renew(transaction, workflow.tools["t2a-memory"], dict.fromkeys(recalled, 1), only_if_due=True)
 
 

@@ -12,6 +12,7 @@ from t2a.capsule.tools.tool import RecordType
 from t2a.memory.model.bookkeeping import PIPELINE_ACTOR
 from t2a.memory.model.versions import RETURNED, TOOL_NAME
 from t2a.memory.presenter import MemoryPresenter
+from t2a.memory.sessions.projection import ReceiptProjection
 from t2a.memory.tables import queries
 from t2a.memory.tables.projection import MemoryProjection
 from t2a.store.cache.view import View
@@ -29,7 +30,7 @@ class MemoryTool(RecordType):
     task_prefix = "memory"
     ruleset = "3"
     presenter = MemoryPresenter()
-    projections = (MemoryProjection(),)
+    projections = (MemoryProjection(), ReceiptProjection())
     validate_command = ("t2a-memory", "validate", "{task_dir}")
     resume_command = ("t2a-memory", "commit", "{task_dir}")
 

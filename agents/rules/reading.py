@@ -13,7 +13,7 @@ from t2a.store.format.event import Json
 from t2a.store.home import Home
 
 if TYPE_CHECKING:
-    from t2a.memory.sessions.firings import Firing
+    from t2a.memory.sessions.contents import Firing
 
 OFTEN = 20
 """A version that stops so many calls within a week is shown to a person."""
@@ -72,11 +72,11 @@ def require_fetched(home: Home) -> None:
 def standings(view: View) -> list[Standing]:
     """List the rules in force, each with its approver and its firings."""
     from t2a.capsule.tools.credit import credit_of, named
-    from t2a.memory.sessions.firings import firings
+    from t2a.memory.sessions.lookup import Receipts
     from t2a.store.clock import stamp
 
     rules, found, since = in_force(view), [], stamp(view.time - _WEEK)
-    fired = firings(view) if rules else []
+    fired = Receipts(view).firings() if rules else []
     for each in rules:
         (commit,) = view.admitted([each.commit_id])
         credit, ids = credit_of(view, commit), queries.record_ids(view, RULES, [each.rule.name])

@@ -12,6 +12,7 @@ from zlib import crc32
 
 from t2a.memory.evidence.files import digest
 from t2a.memory.evidence.git import GitFailed, fields_of, run_git
+from t2a.memory.sessions.journal import key_of
 from t2a.store.format.event import Json
 
 _REFLOG_ENTRIES = 1000
@@ -54,7 +55,7 @@ class SessionCommit(NamedTuple):
 
     def follows(self, row: Json) -> bool:
         """Tell whether it was made after a row of its session's receipt was shown."""
-        return (row["at"], row.get("step", 0)) <= (self.at, self.step)
+        return (row["at"], row.get("step") or 0) <= (self.at, self.step)
 
     def is_rewritten_as(self, patch: Patch) -> bool:
         """A rebase, an amendment and a cherry-pick keep the author's time, which commits may share."""
@@ -68,10 +69,15 @@ class SessionCommit(NamedTuple):
         return self.subject_digest == digest(patch.subject)
 
     def shares_file(self, patch: Patch) -> bool:
-        return not {line[:4] for line in self.lines.split()}.isdisjoint(line[:4] for line in patch.lines)
+        return not files_of(self.lines.split()).isdisjoint(files_of(patch.lines))
 
 
-def reflog(top: str, most: int = _REFLOG_ENTRIES) -> list[str]:
+def files_of(lines: Iterable[str]) -> set[str]:
+    """Give the digits that stand for the files of some of a patch's `lines`."""
+    return {line[:4] for line in lines}
+
+
+def reflog(top: str, most: int) -> list[str]:
     """List the latest moves of HEAD, newest first. Each is a commit, `HEAD@{seconds}` and the cause."""
     with suppress(GitFailed):  # As before the first commit.
         options = "--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%H %gd %gs"
@@ -79,26 +85,38 @@ def reflog(top: str, most: int = _REFLOG_ENTRIES) -> list[str]:
     return []
 
 
-def moves(top: str) -> Iterator[tuple[str, int, str | None, str]]:
-    """Yield each line of the reflog with its time, the commit that it made, if any, and its branch."""
-    branch = current_branch(top)
-    for line in reflog(top):
-        if parts := re.fullmatch(r"(\w+) \S*@\{(\d+)\} ?(.*)", line):
-            is_made = re.match(r"(commit|cherry-pick|revert|am)\b", parts[3])
-            yield line, int(parts[2]), parts[1] if is_made else None, branch
-            if left := re.match(r"checkout: moving from (\S+)", parts[3]):
-                branch = left[1]
+def made_since(top: str, entries: list[Json], until: float | None) -> tuple[str, dict[str, tuple[str, Json]]]:
+    """Walk the reflog back to the first of a journal's entries, and return the branch of that time.
 
+    Also return each commit that was made since, with its branch and the last entry before it.
+    """
+    lines = reflog(top, _REFLOG_ENTRIES)
+    heads = set(map(key_of, lines))
 
-def current_branch(top: str) -> str:
-    return _git(top, "symbolic-ref", "--quiet", "--short", "HEAD").strip()
+    def came_after(entry: Json, line: str, time: int) -> bool:
+        """The clock decides only for an entry whose line the reflog never had, or has lost."""
+        return bool(entry["head"] == key_of(line) if entry["head"] in heads else time < entry["clock"])
+
+    before, places = list(entries), {}
+    branch = _git(top, "symbolic-ref", "--quiet", "--short", "HEAD").strip()
+    for move in filter(None, (re.fullmatch(r"(\w+) \S*@\{(\d+)\} ?(.*)", line) for line in lines)):
+        commit, time, cause = move[1], int(move[2]), move[3]
+        while before and came_after(before[-1], move[0], time):
+            before.pop()
+        if not before:
+            break
+        if re.match(r"(commit|cherry-pick|revert|am)\b", cause) and (until is None or time <= until):
+            places[commit] = branch, before[-1]
+        elif left := re.match(r"checkout: moving from (\S+)", cause):
+            branch = left[1]
+    return branch, places
 
 
 def subjects_of(top: str, made: Iterable[SessionCommit]) -> dict[str, str]:
     """Look up, by id, the subjects of those commits that this clone has."""
     options = "--no-walk", "--ignore-missing", "--no-show-signature", "--format=%H %s", "--stdin"
     with suppress(GitFailed):
-        if ids := [each.id for each in made if re.fullmatch("[0-9a-f]+", each.id)]:
+        if ids := {each.id for each in made if re.fullmatch("[0-9a-f]+", each.id)}:
             printed = run_git(top, "log", *options, given=ids, end="\n").decode(errors="replace")
             return dict(re.findall(rf"(?m)^(\w+) (.{{0,{_LONGEST_SUBJECT}}})", printed))
     return {}
@@ -133,9 +151,7 @@ def on_record(patch: Patch, branch: str, session: str, at: str, step: int) -> Se
 def origins(
     top: str, patch: Patch, recorded: Sequence[SessionCommit], branch: str | None
 ) -> tuple[str | None, list[SessionCommit]]:
-    """Find the recorded commits that became this one, and say how: `same`, `rewritten` or `squashed`."""
-    if same := [each for each in recorded if each.id == patch.id]:
-        return "same", same
+    """Find the recorded commits that became this one, and say how: `rewritten` or `squashed`."""
     # A squash by rebase keeps the time of its first commit, and so passes for a rewriting of that one.
     rewritten = [each for each in recorded if each.is_rewritten_as(patch)]
     squashed = [each for each in _squashed(top, patch, recorded, branch) if each not in rewritten]

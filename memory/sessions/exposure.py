@@ -1,15 +1,16 @@
 """Who was shown which version of a memory, and when: from receipts, from capsules, and from open sessions."""
 
 from collections.abc import Collection, Iterator, Sequence
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 from typing import Any, NamedTuple
 
 from t2a.memory.evidence.project import Project
 from t2a.memory.model.record import screened
-from t2a.memory.model.state import FORGOTTEN, PURGED, RENEW, Version
+from t2a.memory.model.state import FORGOTTEN, PURGED, RENEW
 from t2a.memory.model.versions import memories_in, read_text
-from t2a.memory.sessions.commits import SessionCommit, subjects_of
-from t2a.memory.sessions.contents import branch_of, commits_made, receipts
+from t2a.memory.sessions.commits import subjects_of
+from t2a.memory.sessions.contents import COMMIT_DIGITS, Receipt
+from t2a.memory.sessions.lookup import Receipts
 from t2a.memory.tables import queries
 from t2a.store.cache.view import View
 from t2a.store.format.event import Event, Json
@@ -19,19 +20,19 @@ class Showing(NamedTuple):
     memory_id: str
     version: int
     """As `history` numbers it."""
-    actor: str
-    at: str
-    via: str
-    """One of brief, prompt, file, search, similar, history and capsule."""
-    session: str | None
-    task_id: str | None
-    """Of a capsule."""
-    event_id: str | None
-    """The receipt or the handoff. None while the session is open on this machine."""
     commit_id: str
     """The commit that made this version."""
     text_commit_id: str
     """The commit that wrote the words shown: an earlier one, if this version only pinned them, say."""
+    actor: str = ""
+    at: str = ""
+    via: str = "capsule"
+    """Or the `via` of a `Sighting`."""
+    session: str | None = None
+    task_id: str | None = None
+    """Of a capsule."""
+    event_id: str | None = None
+    """The receipt or the handoff. None while the session is open on this machine."""
     person: str | None = None
     branch: str | None = None
     commits: Sequence[Json] = ()
@@ -46,30 +47,24 @@ class Showing(NamedTuple):
 
 def exposure(view: View, memory_ids: Collection[str], most: int | None = None) -> list[Showing]:
     """List the showings of these memories, oldest first. `most` reads only so many of the latest receipts."""
-    versions = {name: queries.versions_of(view, name) for name in memory_ids}
-    naming = next(iter(versions)) if len(versions) == 1 else None
-    made: dict[str, list[SessionCommit]] = {}
-    for commit in commits_made(view):
-        made.setdefault(commit.session, []).append(commit)
-    found: list[Showing] = []
-    read = list(islice(receipts(view, naming), most))
-    named = [commit for receipt in read for commit in made.get(receipt.session, ())]
-    subjects = subjects_of(str(Project(view.home).top), named) if view.home else {}
-    for receipt in read:
-        for row in (row for row in receipt.shown if row["memory"] in versions):
-            if showing := showing_in(versions[row["memory"]], row, receipt.actor, receipt.event):
-                later = [
-                    each.to_json(subjects) for each in made.get(receipt.session, ()) if each.follows(row)
-                ]
-                person, branch = receipt.event and view.person_of(receipt.event), branch_of(view, receipt)
-                found.append(
-                    showing._replace(session=receipt.session, person=person, branch=branch, commits=later)
-                )
+    receipts, versions = Receipts(view), {name: versions_by_prefix(view, name) for name in memory_ids}
+    found, later = [], []
+    for session in dict.fromkeys(islice(receipts.sessions(*(f"shown {name}" for name in versions)), most)):
+        own = list(receipts.of([session]))
+        for receipt in own:
+            for row in (row for row in receipt.shown if row["memory"] in versions):
+                if showing := showing_in(view, receipt, row, versions[row["memory"]]):
+                    found.append(showing)
+                    later.append([commit for each in own for commit in each.commits if commit.follows(row)])
+    subjects = subjects_of(str(Project(view.home).top), chain(*later)) if view.home else {}
+    found = [
+        showing._replace(commits=[commit.to_json(subjects) for commit in commits])
+        for showing, commits in zip(found, later, strict=True)
+    ]
+    naming = None if len(versions) > 1 else next(iter(versions), None)
     for handoff in view.events(types=["handoff"], naming=naming):
-        for row in _offered(view, versions, handoff):
-            if showing := showing_in(versions[row["memory"]], row, handoff.actor, handoff):
-                found.append(showing._replace(person=view.person_of(handoff)))
-    return sorted(found, key=lambda showing: showing[3::-1])
+        found += _offered(view, handoff, versions)
+    return sorted(found, key=lambda each: (each.at, each.actor, each.version, each.memory_id))
 
 
 def exposure_to(view: View, commits: Collection[Event]) -> list[Showing]:
@@ -95,43 +90,42 @@ def fate_of(view: View, memory_id: str, text_commit_id: str) -> Json:
     return {"statement": statement or None, "fate": fate, "now": None}
 
 
-def _counted(versions: Sequence[Version]) -> list[Version]:
-    """Those that a memory's `version` counts."""
-    return [version for version in versions if version.op != RENEW]
+def versions_by_prefix(view: View, memory_id: str) -> dict[str, Showing]:
+    """Begin a showing for each version of a memory, under the prefix of its commit that a receipt gives."""
+    versions = queries.versions_of(view, memory_id)
+    found: dict[str, Showing] = {}
+    authors: dict[str, int] = {}
+    for place, version in enumerate(versions):
+        inherited = max((authors.get(base, 0) for base in version.bases), default=0)
+        authors[version.event_id] = author = inherited if version.text is None else place
+        if version.op != RENEW:
+            showing = Showing(memory_id, place + 1, version.event_id, versions[author].event_id)
+            found[version.event_id[:COMMIT_DIGITS]] = showing
+            found.setdefault("", showing)
+    return found
 
 
-def _offered(view: View, versions: dict[str, list[Version]], handoff: Event) -> Iterator[Json]:
+def showing_in(view: View, receipt: Receipt, row: Json, versions: dict[str, Showing]) -> Showing | None:
+    """Describe a row of a receipt, given the versions of its memory."""
+    if not (showing := versions.get(row["commit"][:COMMIT_DIGITS])):
+        return None
+    if note := receipt.event:
+        showing = showing._replace(event_id=note.id, person=view.person_of(note))
+    session, branch = receipt.session, receipt.branch or None
+    return showing._replace(actor=receipt.actor, at=row["at"], via=row["via"], session=session, branch=branch)
+
+
+def _offered(view: View, handoff: Event, versions: dict[str, dict[str, Showing]]) -> Iterator[Showing]:
     shown = handoff.data.get("shown")
     for name, count in shown.items() if isinstance(shown, dict) else ():
-        known = versions.get(name, [])
+        known = queries.versions_of(view, name) if name in versions else []
         if any(later.bases != [earlier.event_id] for earlier, later in pairwise(known)):
             from t2a.store.cache.points import after_event
 
             # Versions that were made elsewhere meanwhile have changed the numbering.
             known = queries.versions_of(after_event(view, handoff), name)
-        known = _counted(known)
-        if isinstance(count, int) and 0 < count <= len(known):
-            yield {"memory": name, "commit": known[count - 1].event_id, "via": "capsule", "at": handoff.at}
-
-
-def showing_in(known: Sequence[Version], row: Json, actor: str, event: Event | None) -> Showing | None:
-    """Describe a row of a receipt or a capsule, given the versions of its memory."""
-    for number, version in enumerate(known, 1):
-        if version.event_id.startswith(row["commit"]):
-            task_id, event_id = (event.task_id, event.id) if event else (None, None)
-            origin = (version.event_id, _author(known[:number]))
-            return Showing(
-                row["memory"], number, actor, row["at"], row["via"], None, task_id, event_id, *origin
-            )
-    return None
-
-
-def _author(versions: Sequence[Version]) -> str:
-    """The latest commit with a text that the last of these versions descends from."""
-    ancestry = {versions[-1].event_id}
-    for version in reversed(versions):
-        if version.event_id in ancestry:
-            if version.text is not None:
-                return version.event_id
-            ancestry.update(version.bases)
-    return versions[0].event_id
+        counted = [version.event_id[:COMMIT_DIGITS] for version in known if version.op != RENEW]
+        if isinstance(count, int) and 0 < count <= len(counted):
+            showing = versions[name][counted[count - 1]]._replace(actor=handoff.actor, at=handoff.at)
+            person = view.person_of(handoff)
+            yield showing._replace(task_id=handoff.task_id, event_id=handoff.id, person=person)

@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from t2a.memory.model.record import MemoryRecord
 
 LOCK_PATIENCE = 0.3
-_KEY_DIGITS = 16
 _SAME_EVENT_SECONDS = 30
 
 
@@ -44,6 +43,11 @@ class Sighting(NamedTuple):
 def sighting_of(memory: MemoryRecord, via: str) -> Sighting:
     version = memory.told_version or memory.version
     return Sighting(memory.id, version, via, memory.evidence in DOUBTED, memory.faded)
+
+
+def sightings_in(entries: Iterable[dict[str, Any]]) -> Iterator[tuple[dict[str, Any], Sighting]]:
+    """Yield each sighting in a journal's entries, after the entry that holds it."""
+    return ((entry, Sighting(*row)) for entry in entries for row in entry.get("shown", ()))
 
 
 class Journal:
@@ -100,7 +104,7 @@ class Journal:
         return sorted(home for home in homes if home.has_ledger)
 
     def has_read(self, home: Home) -> bool:
-        return any(os.path.realpath(each.path) == os.path.realpath(home.path) for each in self.homes())
+        return any(is_same(each.path, home.path) for each in self.homes())
 
     def entries(self) -> list[dict[str, Any]]:
         return self.read("journal")
@@ -195,11 +199,15 @@ def key_of(text: str) -> str:
     return f"{crc32(data):08x}{adler32(data):08x}"
 
 
-def is_key(text: str) -> bool:
-    return len(text) == _KEY_DIGITS and not text.strip("0123456789abcdef")
+def is_same(first: str | Path, second: str | Path) -> bool:
+    return os.path.realpath(first) == os.path.realpath(second)
 
 
 def open_journals(home: Home) -> Iterator[Journal]:
     """Yield the journal of each of this user's sessions that is not yet settled, and any left in `home`."""
     for folder in existing_folders(home):
-        yield from (Journal(path) for path in sorted(folder.iterdir()) if is_key(path.name) and path.is_dir())
+        yield from (Journal(path) for path in sorted(folder.iterdir()) if _is_journal(path))
+
+
+def _is_journal(path: Path) -> bool:
+    return len(path.name) == len(key_of("")) and not path.name.strip("0123456789abcdef") and path.is_dir()
