@@ -64,10 +64,12 @@ class Receipt(NamedTuple):
 
     def labels(self) -> Iterator[str]:
         for row in self.shown:
-            yield f"shown {row['memory']}"
-            yield f"shown {row['memory']} {row['commit'][:COMMIT_DIGITS]}"
-        for name in (*self.repeats, *(row["memory"] for row in self.shown if row["via"] in RECALLING)):
-            yield f"recalled {name}"
+            name, prefix = row["memory"], row["commit"][:COMMIT_DIGITS]
+            yield from (f"shown {name}", f"shown {name} {prefix}")
+            if row["via"] in RECALLING:
+                yield f"recalled {name}"
+        for name in self.repeats:
+            yield from (f"shown {name}", f"recalled {name}")
         for commit in self.commits:
             yield f"authored {commit.authored}"
             yield from (f"changed {file}" for file in files_of(commit.lines.split()))
@@ -83,7 +85,7 @@ class Receipt(NamedTuple):
 
         fired = [{name: getattr(each, name) for name in _FIRING} for each in self.firings]
         optional = {"repeats": self.repeats, "sent": self.sent, "fired": fired}
-        data = {"tool": TOOL_NAME, "session": self.session, "shown": self.shown}
+        data: Json = {"tool": TOOL_NAME, "session": self.session, "shown": self.shown}
         data |= {name: value for name, value in optional.items() if value}
         commits = [each._replace(branch=kept(each.branch))._asdict() for each in self.commits]
         work = json.dumps({"branch": kept(self.branch), "commits": commits}, ensure_ascii=False)

@@ -49,19 +49,16 @@ def _of_home(view: View, since: str) -> Json:
     for session, at, size in receipts.sizes():
         days[session] = at[:10]
         sent[session] += size
-    recalled, never_shown, corrected = [], [], []
-    for state in filter(Here().shows, queries.states(view, by_id=True)):
-        if is_bookkeeping(state):
-            continue
-        count = len(set(receipts.sessions(f"recalled {state.id}")))
-        row = {"memory_id": state.id, "statement": screened(state.text).statement or None, "sessions": count}
-        was_shown = any(receipts.sessions(f"shown {state.id}"))
-        if count:
-            recalled.append(row)
-        elif not was_shown and state.life == ALIVE:
-            never_shown.append(row)
-        if was_shown:
+    here, recalled, never_shown = Here(), [], []
+    corrected: list[Json] = []
+    for state in (s for s in queries.states(view, by_id=True) if here.shows(s) and not is_bookkeeping(s)):
+        row = {"memory_id": state.id, "statement": screened(state.text).statement or None, "sessions": 0}
+        if any(receipts.sessions(f"shown {state.id}")):
             corrected += _corrected(receipts, state.id)
+            if count := len(set(receipts.sessions(f"recalled {state.id}"))):
+                recalled.append({**row, "sessions": count})
+        elif state.life == ALIVE:
+            never_shown.append(row)
     lists = recalled, never_shown, corrected, list(_rules(receipts))
     return {"days": days, "sent": sent, **dict(zip(_LISTS, lists, strict=True))}
 
