@@ -25,13 +25,13 @@ from timing import HEADER
 
 BENCHMARKS = {
     "features": features.every_feature,
+    "upkeep": features.upkeep,
     "cold-reads": commands.cold_reads,
     "hooks": hooks.silent_hooks,
     "sessions": sessions.a_year_of_sessions,
     "rules": hooks.rule_hook,
     "check": facts.checking,
     "cold-writes": commands.cold_writes,
-    "transaction": commands.transaction,
     "mcp": serving.over_mcp,
     "mcp-memory": serving.server_memory,
     "commit-at-scale": commands.commit_at_scale,
@@ -46,7 +46,6 @@ BENCHMARKS = {
     "evidence-in-hooks": evidence.in_hooks,
     "evidence-in-bulk": evidence.in_bulk,
     "disk": history.disk,
-    "records": record_store.reads_and_writes,
     "records-at-scale": record_store.at_scale,
     "langgraph-search": record_store.langgraph_search,
 }

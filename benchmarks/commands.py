@@ -12,7 +12,7 @@ from statistics import mean, median
 from corpus import Corpus
 from hooks import run_hook
 from ledgers import Ledgers, answer_to
-from timing import BIN, Row, alone, at_most, in_turns, medians, run
+from timing import BIN, Row, at_most, in_turns, medians, run
 
 from t2a.memory import Memory
 
@@ -68,13 +68,6 @@ def cold_writes(ledgers: Ledgers) -> Iterator[Row]:
         )
 
 
-def transaction(ledgers: Ledgers) -> Iterator[Row]:
-    rounds = 100
-    with ledgers.copy_of(ledgers.with_events(1000)) as home, Memory.open(home) as memory:
-        times = medians({"ours": committer(memory, rounds + 1)}, rounds)
-    yield alone("A durable, checked three-event transaction", times["ours"])
-
-
 def commit_at_scale(ledgers: Ledgers) -> Iterator[Row]:
     rounds = 600  # Enough for the mean to include merges of merged packs.
     with ExitStack() as stack:
@@ -105,21 +98,6 @@ def at_a_million(ledgers: Ledgers) -> Iterator[Row]:
     for name in ("`add`", "`search`", "`brief`", "prompt hook"):
         large, small = times[f"{name} large"], times[f"{name} small"]
         yield at_most(f"Cold {name} at 1,000,000 events", large, "at 10,000", small, 1.5)
-
-
-def committer(memory: Memory, count: int) -> Callable[[], None]:
-    """Each call commits one waiting answer: a proposal, a validation and a commit."""
-    corpus, waiting = Corpus(4), []
-    for _ in range(count):
-        handoff = memory.remember(statement := corpus.statement())
-        waiting.append(
-            (handoff.task_id, answer_to(json.loads(handoff.files["input.json"]), corpus, statement))
-        )
-
-    def commit() -> None:
-        assert memory.submit(*waiting.pop()).status == "committed"
-
-    return commit
 
 
 def _adder(memory: Memory) -> Callable[[], None]:

@@ -2,8 +2,7 @@
 
     python benchmarks/features.py [--processor-time] [PATTERN]
 
-times only the features whose name matches. To add a feature, add a line to `FEATURES`. The commands that
-must read a whole ledger, and sync, are in history.py.
+times only the features whose name matches. To add a feature, add a line to `FEATURES`.
 """
 
 from __future__ import annotations
@@ -327,6 +326,14 @@ FEATURES = [
     page("/settings"),
     page("/agent"),
 ]
+UPKEEP = [
+    command("t2a backup inputs/{number}.bundle"),
+    command("t2a restore {backup} --home inputs/{number}"),
+    command("t2a repair"),
+    command("t2a gc"),
+    command("t2a approve {purge}", typed="y"),
+]
+"""Rare commands, which read or rewrite the whole ledger. `verify`, `replay` and `sync` are in history.py."""
 
 
 def wall_time(_: Workplace) -> float:
@@ -341,19 +348,31 @@ def processor_time(place: Workplace) -> float:
     return time.process_time() + children.ru_utime + children.ru_stime + sum(servers)
 
 
-def every_feature(ledgers: Ledgers, pattern: str = "", clock: Clock = wall_time) -> Iterator[Row]:
+def every_feature(ledgers: Ledgers) -> Iterator[Row]:
+    return _timed(ledgers, FEATURES, wall_time)
+
+
+def upkeep(ledgers: Ledgers) -> Iterator[Row]:
+    """Time the rare commands at 12,000 events, since they would take minutes each at 100,000."""
+    return _timed(ledgers, UPKEEP, wall_time, 12_000)
+
+
+def _timed(ledgers: Ledgers, features: list[Feature], clock: Clock, events: int = LARGE) -> Iterator[Row]:
+    def row(work: str, small: float, large: float) -> Row:
+        beside = f"at {SMALL:,}: {duration(small)}"
+        return Row(f"{work}, {events:,} events", duration(large), beside, f"{large / small:.2f}× the time")
+
     by_interface: dict[str, dict[str, tuple[float, float]]] = {}
-    with workplace(ledgers, SMALL) as one, workplace(ledgers, LARGE) as other:
-        for feature in FEATURES:
-            if re.search(pattern, title := f"{feature.interface} `{feature.name}`"):
-                small, large = _medians(feature, one, other, clock)
-                by_interface.setdefault(feature.interface, {})[feature.name] = small, large
-                yield _row(title, small, large)
+    with workplace(ledgers, SMALL) as one, workplace(ledgers, events) as other:
+        for feature in features:
+            small, large = _medians(feature, one, other, clock)
+            by_interface.setdefault(feature.interface, {})[feature.name] = small, large
+            yield row(f"{feature.interface} `{feature.name}`", small, large)
     for interface, times in by_interface.items():
         smalls, larges = zip(*times.values(), strict=True)
-        yield _row(f"**{interface}**: the median of {len(times)}", median(smalls), median(larges))
+        yield row(f"**{interface}**: the median of {len(times)}", median(smalls), median(larges))
         slowest = max(times, key=lambda name: times[name][1])
-        yield _row(f"**{interface}**: the slowest, `{slowest}`", *times[slowest])
+        yield row(f"**{interface}**: the slowest, `{slowest}`", *times[slowest])
 
 
 def _medians(feature: Feature, one: Workplace, other: Workplace, clock: Clock) -> tuple[float, float]:
@@ -375,10 +394,6 @@ def _once(feature: Feature, place: Workplace, clock: Clock) -> float:
         return clock(place) - start
 
 
-def _row(work: str, small: float, large: float) -> Row:
-    return Row(work, duration(large), f"at {SMALL:,} events: {duration(small)}", f"{large / small:.2f}×")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("pattern", nargs="?", default="", help="a regular expression")
@@ -386,9 +401,10 @@ def main() -> None:
     parser.add_argument("--processor-time", action="store_true", help="for a machine that is busy")
     arguments = parser.parse_args()
     clock = processor_time if arguments.processor_time else wall_time
+    chosen = [each for each in FEATURES if re.search(arguments.pattern, f"{each.interface} {each.name}")]
     with user_of_its_own():
         print(HEADER)
-        for row in every_feature(Ledgers(arguments.folder.resolve()), arguments.pattern, clock):
+        for row in _timed(Ledgers(arguments.folder.resolve()), chosen, clock):
             print(row.markdown(), flush=True)
 
 

@@ -1,4 +1,4 @@
-"""Collections: the time of a read, a write and a batch, and how it grows with their size."""
+"""Collections: how the time of a read, a write and a batch of 1,000 grows with their size."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import Any
 
 from langgraph.store.base import PutOp
 from ledgers import Ledgers
-from timing import Row, alone, at_most, medians
+from timing import Row, at_most, medians
 
 from t2a.records import Collection, Store
 from t2a.records.langgraph import LangGraphStore
@@ -54,17 +54,6 @@ class _Tickets:
         assert len(self._tickets.find(owner=f"team-{self._chance.randrange(self._size // 10)}")) == 10
 
 
-def reads_and_writes(ledgers: Ledgers) -> Iterator[Row]:
-    with ledgers.scratch("records") as home, Store.open(home) as store:
-        tickets = _Tickets(store, _BATCH)
-        for name, work, rounds in (
-            ("`get`", tickets.get, 2000),
-            ("A checked `put`", tickets.put, 300),
-            ("A batch of 1,000", tickets.batch, 7),
-        ):
-            yield alone(name, medians({name: work}, rounds)[name])
-
-
 def at_scale(ledgers: Ledgers) -> Iterator[Row]:
     with (
         ledgers.scratch("few") as few,
@@ -73,7 +62,7 @@ def at_scale(ledgers: Ledgers) -> Iterator[Row]:
         Store.open(many) as other,
     ):
         small, large = _Tickets(one, _BATCH), _Tickets(other, _LARGE)
-        for work, rounds in (("get", 2000), ("find", 500), ("put", 200)):
+        for work, rounds in (("get", 2000), ("find", 500), ("put", 200), ("batch", 7)):
             times = medians({"small": getattr(small, work), "large": getattr(large, work)}, rounds)
             yield at_most(
                 f"`{work}` among 100,000 records", times["large"], "among 1,000", times["small"], 1.5

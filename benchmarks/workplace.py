@@ -46,6 +46,13 @@ def workplace(ledgers: Ledgers, events: int) -> Iterator[Workplace]:
         yield place
 
 
+def _held(program: str, *words: str) -> str:
+    """Run a command that waits for approval, and return its task's id."""
+    done = subprocess.run([BIN / program, *words], capture_output=True, check=False)
+    assert done.returncode == 3, done
+    return json.loads(done.stdout)["task_id"]
+
+
 class Workplace:
     """A checkout with rules, records, cited facts and past sessions, and its two servers.
 
@@ -126,9 +133,8 @@ class Workplace:
 
     def _approve_agent(self) -> None:
         """Make a program that always answers 2 the agent command."""
-        words = [BIN / "t2a", "agent", "set", "--unattended", "--json", "--", "echo", "2"]
-        verdict = json.loads(subprocess.run(words, capture_output=True, check=False).stdout)
-        assert self.workflow.approve(verdict["task_id"]).status == "committed"
+        task_id = _held("t2a", "agent", "set", "--unattended", "--json", "--", "echo", "2")
+        assert self.workflow.approve(task_id).status == "committed"
 
     def hook(self, moment: str, session: str, **report: object) -> bytes:
         return run_hook(self.home, self.project, moment, PARTS, session_id=session, **report)
@@ -308,6 +314,17 @@ class Workplace:
     def waiting(self) -> str:
         """The id of a task that waits for approval."""
         return propose(self.workflow, self.rule).task_id
+
+    @property
+    def purge(self) -> str:
+        """The id of a memory's purge, which waits for approval."""
+        return _held("t2a-memory", "purge", self.added, "--json")
+
+    @property
+    def backup(self) -> Path:
+        path = self.project / "inputs" / f"{self.number}.bundle"
+        run(BIN / "t2a", "backup", path)
+        return path
 
     @property
     def new_session(self) -> str:
