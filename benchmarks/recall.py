@@ -62,7 +62,7 @@ def index_hits(conversation: Conversation, *, keywords: bool, weights: Weights) 
         return sum(
             any(
                 set(memories[rowid]["dialogue_ids"]) & set(question["dialogue_ids"])
-                for rowid in index.ranked(db, question["question"], keep=set, limit=10, weights=weights)
+                for rowid in index.ranked(db, question["question"], 10, weights=weights)
             )
             for question in conversation["questions"]
         )

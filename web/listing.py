@@ -24,8 +24,6 @@ PAGE = 25
 SHELVES = {"in_use": "active", "pruned": "pruned", "removed": "removed", "all": "all"}
 """The lists of memories, by their names in an address."""
 
-_MOST_MATCHES = 1000
-
 
 class Page(NamedTuple, Generic[T]):
     items: list[T]
@@ -127,16 +125,7 @@ def matches(view: View, shelf: str, words: str, skip: int) -> Page[State]:
     """Best first. A rank is no key, so these pages are counted. An id finds its memory on any shelf."""
     if named := queries.named_by(view, words):
         return sliced([named], skip)
-    if shelf in ("in_use", "all"):
-        found = queries.search(view, words, skip + PAGE + 1, "all" if shelf == "all" else "active")
-    else:
-        among_all = queries.search(view, words, _MOST_MATCHES, "all")
-        found = [
-            state
-            for state in among_all
-            if state.status(view.time) in queries.SHELVES[SHELVES[shelf]].statuses
-        ]
-    return sliced(found, skip)
+    return sliced(queries.search(view, words, skip + PAGE + 1, SHELVES[shelf]), skip)
 
 
 def sliced(items: Iterable[T], skip: int, size: int = PAGE) -> Page[T]:

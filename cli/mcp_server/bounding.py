@@ -14,21 +14,27 @@ _LATEST_LAST = ("versions",)
 """Lists whose end matters most. The others are best first."""
 
 
-def to_bytes(value: Any) -> bytes:
-    """Encode a value as JSON. A lone surrogate, which no transport takes, becomes a question mark."""
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
+def bounded(result: Json, *, is_screened: bool = False) -> bytes:
+    """Encode a result as JSON that fits. `truncated` then says how much was cut, by JSON pointer.
 
-
-def bounded(result: Json) -> bytes:
-    """Encode a result as JSON that fits. `truncated` then says how much was cut, by JSON pointer."""
-    result = _visible(result)
-    encoded = to_bytes(result)
+    Each string that holds a secret is withheld, unless the result `is_screened` already.
+    """
+    result = result if is_screened else _screened(result)
+    encoded = _encoded(result)
     cut: Counter[str] = Counter()
     while (excess := len(encoded) - RESULT_BYTES) > 0:
         place, count = _shrink_largest(result, excess)
         cut[place] += count
-        encoded = to_bytes({**result, "truncated": cut})
+        encoded = _encoded({**result, "truncated": cut})
     return encoded
+
+
+def _encoded(value: Any) -> bytes:
+    """Encode a value. A host decodes JSON for its model, so invisible characters are escaped twice."""
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return escape_invisible(
+        text, lambda run: run.encode("unicode_escape").decode().replace("\\", "\\\\")
+    ).encode()
 
 
 def _shrink_largest(result: Json, excess: int) -> tuple[str, int]:
@@ -38,19 +44,18 @@ def _shrink_largest(result: Json, excess: int) -> tuple[str, int]:
     while isinstance(part, dict) or (isinstance(part, list) and len(part) == 1):
         parent = part
         members = part.items() if isinstance(part, dict) else enumerate(part)
-        key, part = max(members, key=lambda member: len(to_bytes(member[1])))
+        key, part = max(members, key=lambda member: len(_encoded(member[1])))
         path.append(key)
-    size = len(to_bytes(part))
+    size = len(_encoded(part))
     share = min(excess, size // 2) / size
     kept = max(1, min(len(part) - 1, int(len(part) * (1 - share))))
     parent[key] = part[-kept:] if key in _LATEST_LAST else part[:kept]
     return pointer(*path), len(part) - kept
 
 
-def _visible(value: Any) -> Any:
-    """Withhold secrets, and escape invisible characters: a host decodes JSON before its model sees it."""
+def _screened(value: Any) -> Any:
     if isinstance(value, dict):
-        return {_visible(key): _visible(member) for key, member in value.items()}
+        return {_screened(key): _screened(member) for key, member in value.items()}
     if isinstance(value, list | tuple):
-        return list(map(_visible, value))
-    return escape_invisible(withheld_if_secret(value)) if isinstance(value, str) else value
+        return list(map(_screened, value))
+    return withheld_if_secret(value) if isinstance(value, str) else value

@@ -10,7 +10,7 @@ import signal
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from importlib.metadata import PackageNotFoundError, version
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +29,7 @@ from t2a.cli.mcp_server.calls import CALLS, ToolCall
 from t2a.cli.program import explained
 from t2a.memory.api import Memory
 from t2a.memory.reading.homes import Homes
-from t2a.memory.sessions.journal import Journal, Sighting
+from t2a.memory.sessions.journal import Journal
 from t2a.memory.sessions.receipts import settle
 from t2a.store.errors import InputError, T2AError
 from t2a.store.format.event import Json
@@ -88,22 +88,20 @@ class Memories:
         self._journal: Journal | None = None
         self.worktrees = Worktrees()
 
-    def run(self, call: ToolCall) -> Json:
+    def run(self, call: ToolCall) -> str:
+        """Run a tool, and note in the session's journal what its result shows."""
         # Found on each call, so that a `t2a init` during the session moves the tools as it does the commands.
-        home = find_home(self._named_home)
-        if call.in_user_home and home.found_upward:
-            home = user_home()
+        found = find_home(self._named_home)
+        home = user_home() if getattr(call, "user", False) and found.found_upward else found
         with self._opening:
             if home not in self._open:
                 self._open[home] = Memory(Workflow(home, self._actor))
-        return call.run(self._open[home])
-
-    def note(self, sightings: list[Sighting], text: str) -> None:
-        if sightings:
+        text = bounded(call.run(self._open[home]), is_screened=call.is_screened).decode()
+        if sightings := call.shown_by(json.loads(text)):
             with suppress(OSError):  # That must not cost the agent its result.
                 self._journal = Journal.of(self._session)
-                home, actor = find_home(self._named_home), resolve_actor(self._actor)
-                self._journal.note_shown(sightings, home, actor, text=text)
+                self._journal.note_shown(sightings, found, resolve_actor(self._actor), text=text)
+        return text
 
     def end_session(self) -> None:
         """Write its receipt, and those that killed servers and hooks have left."""
@@ -137,7 +135,7 @@ def serve(memories: Memories) -> None:
 
     server: Server[Any] = Server(
         "t2a",
-        version=_version(),
+        version=version("t2a-ledger"),
         instructions=_INSTRUCTIONS,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
@@ -166,9 +164,7 @@ def _result(memories: Memories, name: str, arguments: Json) -> types.CallToolRes
     is_error = False
     try:
         with memories.worktrees.entered(arguments.pop("cwd", None)):
-            call = _parsed(name, arguments)
-            text = bounded(memories.run(call)).decode()
-            memories.note(call.shown_by(json.loads(text)), text)
+            text = memories.run(_parsed(name, arguments))
     except Refused as refusal:
         text, is_error = bounded(refusal.verdict.to_json()).decode(), True
     except Exception as error:
@@ -210,10 +206,3 @@ def _described(name: str, call: type[ToolCall]) -> types.Tool:
         read_only_hint=call.read_only, destructive_hint=call.destructive, open_world_hint=False
     )
     return types.Tool(name=name, description=description, input_schema=schema, annotations=hints)
-
-
-def _version() -> str:
-    try:
-        return version("t2a-ledger")
-    except PackageNotFoundError:
-        return ""

@@ -193,8 +193,9 @@ def _text_to_json(text: Text) -> list[Any]:
 def _text_from_json(
     topic: str, statement: str, keywords: list[str], further: dict[str, Any] | None = None
 ) -> Text:
-    rest = text_from(further) if further else NO_TEXT
-    return Text(topic, statement, tuple(keywords), *rest[len(ALWAYS_STORED) :])
+    if further:
+        return text_from(further)._replace(topic=topic, statement=statement, keywords=tuple(keywords))
+    return Text(topic, statement, tuple(keywords))
 
 
 def can_advance(state: State, version: Version) -> bool:

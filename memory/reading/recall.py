@@ -15,6 +15,7 @@ from t2a.store.cache.view import View
 
 _PRUNED_SHOWN = 3
 _CLOSE_MATCHES = 3
+_COMPARED = 12
 _CLOSE_ENOUGH = 0.4
 
 
@@ -55,16 +56,10 @@ def read(
         return states if by is None else _worded_by(view, states, by)
 
     readings = homes.read(chosen, at)
-    memories: list[MemoryRecord] = []
-    has_faded = False
-    for each in readings:
-        shown = [state for state in each.result if every_status or state.is_active(each.time)]
-        memories += evidence.records(homes, each._replace(result=shown))
-        left = (
-            each._replace(result=[s]) for s in each.result if not (every_status or s.is_active(each.time))
-        )
-        has_faded = has_faded or any(m.is_recalled for one in left for m in evidence.records(homes, one))
-    return Recalled(evidence.doubted_last(memories), readings[0].as_of, has_faded=has_faded)
+    found = [memory for reading in readings for memory in evidence.records(homes, reading)]
+    shown = [memory for memory in found if every_status or memory.status != "pruned"]
+    has_faded = not every_status and any(memory.faded and memory.is_recalled for memory in found)
+    return Recalled(evidence.doubted_last(shown), readings[0].as_of, has_faded=has_faded)
 
 
 def _outlasts_decay(state: State) -> bool:
@@ -107,7 +102,11 @@ def alike(homes: Homes, memory_id: str, statement: str) -> list[MemoryRecord]:
     from t2a.memory.search.similar import similarity
 
     def closest(view: View) -> list[State]:
-        return list(Here().applying(view, queries.alike(view, memory_id, statement, _CLOSE_ENOUGH)))
+        others = (state for state in queries.search(view, statement, _COMPARED) if state.id != memory_id)
+        close = (
+            s for s in others if any(similarity(statement, t.statement) >= _CLOSE_ENOUGH for t in s.texts)
+        )
+        return list(Here().applying(view, close))
 
     found = [record_of(state, each.time, each.home) for each in homes.read(closest) for state in each.result]
     return sorted(found, key=lambda memory: -similarity(statement, memory.statement))[:_CLOSE_MATCHES]
@@ -120,6 +119,10 @@ def _merged(homes: Homes, query: str, readings: Sequence[FromHome[list[State]]])
         return lists[0] if lists else []
     from heapq import merge
 
+    from t2a.memory.search.index import ranked_apart
+
     states = [state for reading in readings for state in reading.result]
-    rank = {state.id: place for place, state in enumerate(queries.rank_apart(states, query))}
+    # These rowids make none a neighbour of another, and let the earlier win a tie.
+    apart = {-10 * place: state for place, state in enumerate(states)}
+    rank = {state.id: place for place, state in enumerate(ranked_apart(apart, query, len(states)))}
     return list(merge(*lists, key=lambda memory: rank.get(memory.id, len(states))))

@@ -31,12 +31,7 @@ class Term(NamedTuple):
 
 
 def telling_terms(
-    db: sqlite3.Connection,
-    words: list[str],
-    memories: int,
-    *,
-    exact: bool = False,
-    inflected: Mapping[str, list[str]] | None = None,
+    db: sqlite3.Connection, words: list[str], memories: int, inflected: Mapping[str, list[str]] | None = None
 ) -> list[Term]:
     """List the query's terms that match something, rarest first. A long text keeps only its best.
 
@@ -46,9 +41,9 @@ def telling_terms(
     is_short = len(counts) <= _MOST_TERMS
     found = []
     for text, repeats in counts.items():
-        is_word = not exact and len(text) >= _SHORTEST_PREFIX and text.isalpha()
+        is_word = len(text) >= _SHORTEST_PREFIX and text.isalpha()
         forms = _related_forms(db, text) if is_short and is_word else _exact_form(db, text)
-        if not exact and _HASH.fullmatch(text):
+        if _HASH.fullmatch(text):
             forms = forms | _same_commit(db, text)
         for form in inflected.get(text, ()) if inflected else ():
             forms |= _exact_form(db, form)

@@ -19,14 +19,14 @@ def similarity(a: str, b: str) -> float:
     first, second = set(content_terms(terms(a))), set(content_terms(terms(b)))
     if not first or not second:
         return float(a.split() == b.split())
-    return overlap(first, second)
+    return _overlap(first, second)
 
 
-def overlap(first: set[str], second: set[str]) -> float:
+def _overlap(first: set[str], second: set[str]) -> float:
     return 2 * len(first & second) / max(1, len(first) + len(second))
 
 
-def content_of(spelling: str) -> set[str]:
+def _content_of(spelling: str) -> set[str]:
     """Give the content terms of a statement as the index spells it."""
     return set(content_terms(spelling.split()))
 
@@ -37,10 +37,10 @@ def alike_pairs(spellings: Mapping[int, str], least: float) -> Iterator[tuple[fl
     Two alike statements nearly always share two of their rarest terms. So each statement is filed under those
     pairs of terms, and compared only with the last few filed under the same.
     """
-    frequency = Counter(chain.from_iterable(map(content_of, spellings.values())))
+    frequency = Counter(chain.from_iterable(map(_content_of, spellings.values())))
     filed: dict[int, tuple[int, ...]] = {}
     for number, spelling in spellings.items():
-        own = content_of(spelling)
+        own = _content_of(spelling)
         shared = sorted((frequency[term], term) for term in own if frequency[term] > 1)
         if 2 * len(shared) < least * (len(own) + len(shared)):
             continue  # Too many of its terms are its alone.
@@ -51,5 +51,5 @@ def alike_pairs(spellings: Mapping[int, str], least: float) -> Iterator[tuple[fl
             others.update(earlier)
             filed[key] = (number, *earlier[: _KEPT_PER_KEY - 1])
         for other in sorted(others):
-            if (score := overlap(own, content_of(spellings[other]))) >= least:
+            if (score := _overlap(own, _content_of(spellings[other]))) >= least:
                 yield score, other, number

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from t2a.memory.model.state import digested
 from t2a.memory.model.versions import memories_in
 from t2a.memory.search import tables
-from t2a.memory.tables import queries, stored
+from t2a.memory.tables import queries
 from t2a.store.cache.projection import Projection
 from t2a.store.cache.view import View
 from t2a.store.format.event import Event
@@ -15,8 +15,8 @@ SCANNER_VERSION = "2"
 
 
 class MemoryProjection(Projection):
-    name = stored.PROJECTION
-    version = f"19.{tables.INDEX_VERSION}.{SCANNER_VERSION}"
+    name = queries.PROJECTION
+    version = f"20.{tables.INDEX_VERSION}.{SCANNER_VERSION}"
     types = ("commit", "purge", "approval", "merge")
     schema = (
         # `version` holds the Version with `true` in place of its text, which the commit has.
@@ -34,7 +34,8 @@ class MemoryProjection(Projection):
             pinned INTEGER, conflicted INTEGER, depth INTEGER, position INTEGER, topic TEXT, lasts INTEGER,
             state TEXT)""",
         "CREATE INDEX memories_by_expiry ON memories (expiry, conflicted, pinned, life)",
-        "CREATE INDEX memories_by_change ON memories (pinned, depth, position, expiry, topic)",
+        "CREATE INDEX memories_by_change ON memories (pinned, depth, position, expiry)",
+        "CREATE INDEX memories_in_brief ON memories (pinned, depth DESC, position, expiry, topic)",
         "CREATE INDEX memories_by_topic ON memories (lasts, topic COLLATE NOCASE, expiry)",
         "CREATE INDEX memories_in_conflict ON memories (depth) WHERE conflicted",
         "CREATE TABLE memory_purges (memory_id TEXT PRIMARY KEY) WITHOUT ROWID",

@@ -1,48 +1,34 @@
 """Read memory through a view: from the tables of the present, or from the versions that a past view sees."""
 
-from __future__ import annotations
-
+import json
 import re
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import groupby
-from typing import TYPE_CHECKING, NamedTuple
 
+from t2a.memory.model.decay import Strength
 from t2a.memory.model.sameness import sameness_key
-from t2a.memory.model.state import NO_TEXT, PURGED, State, Version, erased, state_from_json
-from t2a.memory.search import tables
-from t2a.memory.tables.stored import is_purged as is_purged
-from t2a.memory.tables.stored import seen_in
-from t2a.memory.tables.stored import standing as standing
-from t2a.memory.tables.stored import state_from as state_from
-from t2a.memory.tables.stored import tables_in as tables_in
-from t2a.memory.tables.stored import versions_of as versions_of
+from t2a.memory.model.state import NO_TEXT, PURGED, RENEW, State, Version, erased, resolve, state_from_json
+from t2a.memory.model.versions import read_text
 from t2a.store.cache.view import View
 from t2a.store.errors import InputError
 
-if TYPE_CHECKING:
-    from t2a.memory.search.candidates import Keep
-
+PROJECTION = "memory"
 STATUSES = ("active", "conflict", "pruned", "superseded", "forgotten", "purged")
-_LISTED = "number IN (SELECT value FROM json_each(:numbers))"
-
-
-class Shelf(NamedTuple):
-    """A group of statuses, with the SQL condition that selects the same memories."""
-
-    statuses: tuple[str, ...]
-    sql: str
-
-
 SHELVES = {
-    "active": Shelf(("active", "conflict"), "expiry >= :time"),
-    "pruned": Shelf(("pruned",), "expiry < :time"),
-    "alive": Shelf(("active", "conflict", "pruned"), "expiry IS NOT NULL"),
-    "known": Shelf(("active", "conflict", "pruned"), "(expiry >= :time OR lasts)"),
-    "removed": Shelf(("forgotten", "superseded", "purged"), "expiry IS NULL"),
-    "all": Shelf(STATUSES, "1"),
+    "active": (("active", "conflict"), "expiry >= :time"),
+    "pruned": (("pruned",), "expiry < :time"),
+    "alive": (("active", "conflict", "pruned"), "expiry IS NOT NULL"),
+    "known": (("active", "conflict", "pruned"), "(expiry >= :time OR lasts)"),
+    "removed": (("forgotten", "superseded", "purged"), "expiry IS NULL"),
+    "all": (STATUSES, "1"),
 }
+"""Groups of statuses, each with the SQL condition that selects the same memories."""
+
+
+def tables_in(view: View) -> sqlite3.Connection:
+    return view.tables_of(PROJECTION)
 
 
 def state_of(view: View, memory_id: str) -> State | None:
@@ -133,7 +119,7 @@ def states(view: View, *, by_id: bool = False) -> Iterator[State]:
         "SELECT memory_id, event_id, version FROM memory_versions ORDER BY memory_id"
     )
     past = (
-        _resolve(view, memory_id, seen_in(view, (row[1:] for row in group)))
+        _resolve(view, memory_id, _seen_in(view, (row[1:] for row in group)))
         for memory_id, group in groupby(rows, key=lambda row: row[0])
     )
     known = filter(None, past)
@@ -158,36 +144,17 @@ def search(view: View, query: str, limit: int, among: str = "active") -> list[St
     """Search one of the SHELVES, best first. `known` is what is active, and pruned decisions and lessons."""
     from t2a.memory.search import index
 
-    query = query.encode(errors="replace").decode()
+    statuses, condition = SHELVES[among]
     if view.is_past:
-        return _search_past(view, query, limit, among)
-    return numbered(view, index.ranked(tables_in(view), query, keep=_keeping(view, among), limit=limit))
-
-
-def alike(view: View, memory_id: str, statement: str, least: float) -> list[State]:
-    """Find a few other active memories that share at least this much of their terms with a statement."""
-    from t2a.memory.search import index
-
-    own = {
-        row[0] for row in tables_in(view).execute("SELECT number FROM memories WHERE id = ?", (memory_id,))
-    }
-    active = _keeping(view, "active")
-    found = index.alike(tables_in(view), statement, keep=lambda numbers: active(numbers) - own, least=least)
-    return numbered(view, found)
-
-
-def _keeping(view: View, among: str) -> Callable[[list[int]], set[int]]:
-    def keep(numbers: list[int]) -> set[int]:
-        sql = f"SELECT number FROM memories NOT INDEXED WHERE {_LISTED} AND {SHELVES[among].sql}"
-        return {row[0] for row in tables_in(view).execute(sql, {"numbers": str(numbers), "time": view.time})}
-
-    return keep
+        past = enumerate(state for state in states(view) if state.life != PURGED)
+        return index.ranked_apart({n: s for n, s in past if s.status(view.time) in statuses}, query, limit)
+    where = f"(SELECT {condition} FROM memories WHERE number = hit)"
+    return numbered(view, index.ranked(tables_in(view), query, limit, where, time=view.time))
 
 
 def numbered(view: View, numbers: list[int]) -> list[State]:
-    query = f"SELECT number, state FROM memories WHERE {_LISTED}"
-    rows = dict(tables_in(view).execute(query, {"numbers": str(numbers)}))
-    return [state_from_json(rows[number]) for number in numbers]
+    query = "SELECT state FROM json_each(?) CROSS JOIN memories ON number = value"
+    return [state_from_json(row) for (row,) in tables_in(view).execute(query, (str(numbers),))]
 
 
 def counts(view: View) -> dict[str, int]:
@@ -209,31 +176,73 @@ def counts(view: View) -> dict[str, int]:
     return totals
 
 
-def _search_past(view: View, query: str, limit: int, among: str) -> list[State]:
-    past = [state for state in states(view) if state.life != PURGED]
-
-    def keep(numbers: list[int]) -> set[int]:
-        wanted = SHELVES[among].statuses
-        return {n for n in numbers if 0 < n <= len(past) and past[n - 1].status(view.time) in wanted}
-
-    return _rank(dict(enumerate(past, 1)), query, keep, limit)
+def versions_of(view: View, memory_id: str) -> list[Version]:
+    """List a memory's versions, oldest first."""
+    rows = tables_in(view).execute(
+        "SELECT event_id, version FROM memory_versions WHERE memory_id = ?", (memory_id,)
+    )
+    return _seen_in(view, rows)
 
 
-def rank_apart(matches: Sequence[State], query: str) -> list[State]:
-    """Rank a few memories among themselves, none as another's neighbour. The earlier wins a tie."""
-    by_number = {10 * (len(matches) - place): state for place, state in enumerate(matches)}
-    return _rank(by_number, query.encode(errors="replace").decode(), set, len(matches))
+def state_from(view: View, versions: list[Version]) -> State | None:
+    """Resolve versions into a state. Return None if a wrong clock put them all before the memory's start."""
+    if view.withdrawn and any(version.event_id in view.withdrawn for version in versions):
+        left = standing(view, versions)
+        state = resolve(left, view.void) if any(v.text and v.strength for v in left) else None
+        return state and state._replace(version=sum(version.op != RENEW for version in versions))
+    is_begun = any(v.text and v.strength for v in versions)
+    return resolve(versions, view.void) if is_begun or (versions and not view.is_past) else None
 
 
-def _rank(by_number: dict[int, State], query: str, keep: Keep, limit: int) -> list[State]:
-    from t2a.memory.search import index
+def standing(view: View, versions: list[Version]) -> list[Version]:
+    """Drop the versions that the roster withdrew. Later work stays, as if based on what came before."""
+    if not (withdrawn := view.withdrawn):
+        return versions
+    stands_for: dict[str, list[str]] = {}
+    left = []
+    for version in versions:
+        bases = sorted({each for base in version.bases for each in stands_for.get(base, [base])})
+        if version.event_id in withdrawn:
+            stands_for[version.event_id] = bases
+        else:
+            left.append(version._replace(bases=bases))
+    return left
 
-    with closing(sqlite3.connect(":memory:")) as db:
-        for statement in tables.SCHEMA:
-            db.execute(statement)
-        for number, state in by_number.items():
-            index.put(db, number, *index.words_of(state))
-        return [by_number[number] for number in index.ranked(db, query, keep=keep, limit=limit)]
+
+def is_purged(view: View, memory_id: str) -> bool:
+    """Say whether a purge names the memory. That holds at every point in time."""
+    return bool(
+        tables_in(view).execute("SELECT 1 FROM memory_purges WHERE memory_id = ?", (memory_id,)).fetchone()
+    )
+
+
+def _seen_in(view: View, rows: Iterable[tuple[str, str]]) -> list[Version]:
+    """Decode the rows that a view sees, oldest first. An unseen base is replaced by its own bases."""
+    stored = dict(rows)
+    versions = sorted(
+        (_version(view, stored[event_id]) for event_id in filter(view.sees, stored)), key=lambda v: v[:3]
+    )
+    if len(versions) == len(stored):
+        return versions
+
+    def seen_bases(version: Version) -> list[str]:
+        reached, pending = set(), list(version.bases)
+        while pending:
+            if (base := pending.pop()) not in reached:
+                reached.add(base)
+                if base in stored and not view.sees(base):
+                    pending += Version(*json.loads(stored[base])).bases
+        return sorted(filter(view.sees, reached))
+
+    return [version._replace(bases=seen_bases(version)) for version in versions]
+
+
+def _version(view: View, row: str) -> Version:
+    version = Version(*json.loads(row))
+    return version._replace(
+        text=read_text(view, version.event_id, version.memory_id) if version.text else None,
+        strength=Strength(*version.strength) if version.strength else None,
+    )
 
 
 def _resolve(view: View, memory_id: str, versions: list[Version]) -> State | None:

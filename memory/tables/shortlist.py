@@ -3,8 +3,9 @@
 They read the tables of the present, and are not for a view of the past.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain
+from sqlite3 import Cursor
 from typing import Any, NamedTuple
 
 from t2a.memory.model.decay import DAY
@@ -14,7 +15,8 @@ from t2a.store.cache.view import View
 
 FADING_SECONDS = 7 * DAY
 """A memory is fading if it will be pruned within this time."""
-_STRETCH = 100
+_RECENT = """INDEXED BY memories_in_brief WHERE pinned = :pinned AND expiry >= :now
+    ORDER BY depth DESC, position"""
 
 
 class Tally(NamedTuple):
@@ -22,92 +24,86 @@ class Tally(NamedTuple):
     pinned: int
     fading: int
     pruned: int
+    cited: int
+    """How many paths the active and pruned memories cite or name."""
+
+    def without(self, states: Collection[State], time: float) -> "Tally":
+        """Take some of the counted memories out."""
+        left = [state.expiry() - time for state in states]
+        return self._replace(
+            active=self.active - sum(seconds >= 0 for seconds in left),
+            pinned=self.pinned - sum(state.pinned for state in states),
+            fading=self.fading - sum(0 <= seconds <= FADING_SECONDS for seconds in left),
+            pruned=self.pruned - sum(seconds < 0 for seconds in left),
+        )
 
 
 def tally(view: View) -> Tally:
     query = """SELECT (SELECT count(*) FROM memories WHERE expiry >= :now),
         (SELECT count(*) FROM memories INDEXED BY memories_by_change WHERE pinned = 1 AND expiry >= :now),
         (SELECT count(*) FROM memories WHERE expiry BETWEEN :now AND :soon),
-        (SELECT count(*) FROM memories WHERE expiry < :now)"""
-    return Tally(*tables_in(view).execute(query, _times(view)).fetchone())
+        (SELECT count(*) FROM memories WHERE expiry < :now),
+        (SELECT count(*) FROM memory_paths WHERE kind = 'path')"""
+    return Tally(*_rows(view, query).fetchone())
 
 
 def recent(view: View, *, pinned: bool) -> Iterator[State]:
     """List active memories by their latest change, newest first, and those of one commit in its order."""
-    return map(state_from_json, _by_change(view, pinned, "state"))
+    return _states(view, _RECENT, pinned=pinned)
 
 
-def pinned_topics(view: View, limit: int) -> Iterator[str]:
+def pinned_topics(view: View, limit: int) -> list[str]:
     """List each pin's topic, in the order of `recent`."""
-    return islice(_by_change(view, True, "topic"), limit)
-
-
-def _by_change(view: View, pinned: bool, column: str) -> Iterator[Any]:
-    """Read one column in the order of `recent`. A few commits are sorted at a time, never a large import."""
-    scope = "memories INDEXED BY memories_by_change WHERE pinned = :pinned AND expiry >= :now"
-    db, values = tables_in(view), {"pinned": pinned, "now": view.time, "above": float("inf")}
-    last = f"SELECT depth FROM {scope} AND depth < :above ORDER BY depth DESC LIMIT 1 OFFSET {_STRETCH}"
-    while values["above"] >= 0:
-        values["last"] = (db.execute(last, values).fetchone() or (-1,))[0]
-        for stretch in (
-            "depth > :last AND depth < :above ORDER BY depth DESC, position",
-            "depth = :last ORDER BY position",
-        ):
-            for (value,) in db.execute(f"SELECT {column} FROM {scope} AND {stretch}", values):
-                yield value
-        values = {**values, "above": values["last"]}
+    return _column(view, f"SELECT topic FROM memories {_RECENT} LIMIT :limit", pinned=True, limit=limit)
 
 
 def newest(view: View) -> State | None:
     """Find the active memory that changed last."""
-    query = """SELECT state FROM memories INDEXED BY memories_by_change WHERE pinned = {} AND expiry >= :now
+    clauses = """INDEXED BY memories_by_change WHERE pinned = :pinned AND expiry >= :now
         ORDER BY depth DESC, position DESC LIMIT 1"""
-    last = chain.from_iterable(_states(view, query.format(pinned)) for pinned in (0, 1))
+    last = chain(_states(view, clauses, pinned=False), _states(view, clauses, pinned=True))
     return max(last, key=lambda state: state.order, default=None)
 
 
 def corrected(view: View) -> Iterator[State]:
     """List active memories whose text was replaced, the latest correction first. One may repeat."""
-    return _states(
-        view,
-        """SELECT state FROM memory_versions INDEXED BY memory_corrections
-            CROSS JOIN memories ON id = memory_id
-            WHERE correction IS NOT NULL AND expiry >= :now ORDER BY correction DESC""",
-    )
+    query = """SELECT state FROM memory_versions INDEXED BY memory_corrections
+        CROSS JOIN memories ON id = memory_id
+        WHERE correction IS NOT NULL AND expiry >= :now ORDER BY correction DESC"""
+    return (state_from_json(row) for (row,) in _rows(view, query))
 
 
 def conflicted(view: View) -> Iterator[State]:
-    query = "SELECT state FROM memories INDEXED BY memories_in_conflict WHERE conflicted AND expiry >= :now"
-    return _states(view, query + " ORDER BY depth DESC")
+    clauses = "INDEXED BY memories_in_conflict WHERE conflicted AND expiry >= :now ORDER BY depth DESC"
+    return _states(view, clauses)
 
 
 def fading(view: View) -> Iterator[State]:
     """List the memories that will be pruned within a week, the soonest first."""
-    return _states(view, "SELECT state FROM memories WHERE expiry BETWEEN :now AND :soon ORDER BY expiry")
+    return _states(view, "WHERE expiry BETWEEN :now AND :soon ORDER BY expiry")
 
 
 def expiring(view: View, start: float, end: float) -> list[str]:
     """List the ids of the memories that are pruned between two times."""
-    query = "SELECT id FROM memories WHERE expiry >= ? AND expiry < ? ORDER BY expiry, id"
-    return [memory_id for (memory_id,) in tables_in(view).execute(query, (start, end))]
+    query = "SELECT id FROM memories WHERE expiry >= :start AND expiry < :end ORDER BY expiry, id"
+    return _column(view, query, start=start, end=end)
 
 
 def active_statements(view: View) -> dict[int, str]:
     """Map each active memory's number to its statement as the index spells it, newest first."""
     query = """SELECT number, statement FROM memories INDEXED BY memories_by_expiry
-        CROSS JOIN search_texts ON search_texts.id = number WHERE expiry >= ? ORDER BY number DESC"""
-    return dict(tables_in(view).execute(query, (view.time,)))
+        CROSS JOIN search_texts ON search_texts.id = number WHERE expiry >= :now ORDER BY number DESC"""
+    return dict(_rows(view, query))
 
 
 def watched(view: View) -> Iterator[State]:
     """List the active and pruned memories that cite or name a path, oldest first."""
     numbers = "SELECT number FROM memory_paths WHERE kind = 'path'"
-    return _states(view, f"SELECT state FROM memories WHERE number IN ({numbers}) ORDER BY number")
+    return _states(view, f"WHERE number IN ({numbers}) ORDER BY number")
 
 
 def cited_paths(view: View, kind: str = "path") -> list[str]:
-    query = "SELECT DISTINCT path FROM memory_paths WHERE kind = ?"
-    return [path for (path,) in tables_in(view).execute(query, (kind,))]
+    return _column(view, "SELECT DISTINCT path FROM memory_paths WHERE kind = :kind", kind=kind)
 
 
 def about_file(view: View, names: Sequence[str], also: Iterable[str]) -> list[State]:
@@ -119,8 +115,8 @@ def about_file(view: View, names: Sequence[str], also: Iterable[str]) -> list[St
 
     keys = [("path", each) for each in (*names, *also)]
     keys += [("glob", glob) for glob in cited_paths(view, "glob") for name in names if matches(glob, name)]
-    query = "SELECT number FROM memory_paths WHERE kind = ? AND path = ? ORDER BY number"
-    found = [_numbers(view, query, *key) for key in keys]
+    query = "SELECT number FROM memory_paths WHERE kind = :kind AND path = :path ORDER BY number"
+    found = [_column(view, query, kind=kind, path=path) for kind, path in keys]
     return numbered(view, list(dict.fromkeys(chain(reversed(found[0]), *found[1:]))))
 
 
@@ -130,34 +126,33 @@ def spelling(view: View, name: str, most: int, beside: str = "") -> list[State]:
 
     # A compound's last term is its parts joined, which `module.some_name` lacks.
     words = [term for found in (terms(name), terms(beside)) for term in found[:-1] or found]
-    query = "SELECT rowid FROM search_postings WHERE search_postings MATCH ? LIMIT ?"
-    numbers = _numbers(view, query, " ".join(f'"{word}"' for word in words) or '""', most + 1)
+    query = "SELECT rowid FROM search_postings WHERE search_postings MATCH :words LIMIT :most + 1"
+    numbers = _column(view, query, words=" ".join(f'"{word}"' for word in words) or '""', most=most)
     states = numbered(view, numbers) if 0 < len(numbers) <= most else []
     return [s for s in states if s.life == ALIVE and any(name in each.text.statement for each in s.wordings)]
 
 
 def lasting_under(view: View, topic: str, most: int) -> list[State]:
     """List the decisions and lessons of a topic, or none if it has more than `most`."""
-    query = "SELECT number FROM memories WHERE lasts = 1 AND topic = ? COLLATE NOCASE LIMIT ?"
-    numbers = _numbers(view, query, topic, most + 1)
+    query = "SELECT number FROM memories WHERE lasts = 1 AND topic = :topic COLLATE NOCASE LIMIT :most + 1"
+    numbers = _column(view, query, topic=topic, most=most)
     return numbered(view, numbers) if len(numbers) <= most else []
 
 
 def one_of_each_topic(view: View, limit: int) -> list[State]:
     """Sample the topics of decisions and lessons, then those of active facts, the largest first."""
-    query = """SELECT max(number) FROM memories INDEXED BY memories_by_topic WHERE lasts OR expiry >= ?
-        GROUP BY lasts, topic COLLATE NOCASE ORDER BY lasts DESC, count(*) DESC LIMIT ?"""
-    return numbered(view, _numbers(view, query, view.time, limit))
+    query = """SELECT max(number) FROM memories INDEXED BY memories_by_topic WHERE lasts OR expiry >= :now
+        GROUP BY lasts, topic COLLATE NOCASE ORDER BY lasts DESC, count(*) DESC LIMIT :limit"""
+    return numbered(view, _column(view, query, limit=limit))
 
 
-def _times(view: View) -> dict[str, float]:
-    return {"now": view.time, "soon": view.time + FADING_SECONDS}
+def _rows(view: View, query: str, **values: object) -> Cursor:
+    return tables_in(view).execute(query, {"now": view.time, "soon": view.time + FADING_SECONDS, **values})
 
 
-def _states(view: View, query: str) -> Iterator[State]:
-    for (row,) in tables_in(view).execute(query, _times(view)):
-        yield state_from_json(row)
+def _column(view: View, query: str, **values: object) -> list[Any]:
+    return [value for (value,) in _rows(view, query, **values)]
 
 
-def _numbers(view: View, query: str, *values: object) -> list[int]:
-    return [number for (number,) in tables_in(view).execute(query, values)]
+def _states(view: View, clauses: str, **values: object) -> Iterator[State]:
+    return (state_from_json(row) for (row,) in _rows(view, f"SELECT state FROM memories {clauses}", **values))

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterable
+from typing import Any
 
 from t2a.capsule.workflow.acknowledge import AcknowledgeTool
 from t2a.memory.model.fields import FACT
@@ -105,25 +106,20 @@ def _follows(state: State | None, version: Version) -> bool:
 
 def _store(view: View, memory_id: str, state: State | None) -> None:
     db = tables_in(view)
-    held = db.execute("SELECT number, state FROM memories WHERE id = ?", (memory_id,)).fetchone()
+    held = db.execute("SELECT number FROM memories WHERE id = ?", (memory_id,)).fetchone()
+    number: Any = held and held[0]
     if held:  # Not REPLACE, as in `_change`.
-        db.execute("DELETE FROM memory_paths WHERE number = ?", held[:1])
-        db.execute("DELETE FROM memories WHERE number = ?", held[:1])
-    if state is None:
-        if held:
-            index.remove(db, held[0])
-        return
-    if state.text == NO_TEXT:
-        state = erased(state)
-    state = state._replace(is_clean=not any(map(has_secret, state.texts)))
-    number = db.execute(_STATE, (held[0] if held else None, *_state_row(state))).lastrowid
-    db.executemany(_PATH, [(*path, number) for path in _paths_of(state)])
-    if held:
-        if index.words_of(state_from_json(held[1])) == index.words_of(state):
-            return
-        index.remove(db, held[0])
-    if number and state.life != PURGED:
+        db.execute("DELETE FROM memory_paths WHERE number = ?", (number,))
+        db.execute("DELETE FROM memories WHERE number = ?", (number,))
+    if state:
+        state = erased(state) if state.text == NO_TEXT else state
+        state = state._replace(is_clean=not any(map(has_secret, state.texts)))
+        number = db.execute(_STATE, (number, *_state_row(state))).lastrowid
+        db.executemany(_PATH, [(*path, number) for path in _paths_of(state)])
+    if state and state.life != PURGED:
         index.put(db, number, *index.words_of(state))
+    elif held:
+        index.remove(db, number)
 
 
 def _version_row(version: Version, is_approved: bool) -> tuple[object, ...]:

@@ -136,6 +136,23 @@ def test_memories_of_other_branches_are_listed_last_and_never_counted(memory, se
     assert memory.consolidate() is None
 
 
+@pytest.mark.parametrize(("cited", "bound"), [(150, ""), (250, "At most ")])
+def test_a_full_brief_does_not_count_what_it_never_reached_on_another_branch(memory, set_day, cited, bound):
+    def store(day, name, count, **fields):
+        set_day(day)
+        lines = (json.dumps({"statement": f"{name} {n} waits.", **fields}) for n in range(count))
+        memory.import_data("\n".join(lines).encode(), "facts.jsonl")
+
+    for day, name, count in ((0, "Pruned", 10), (6, "Fading", 20), (40, "Active", cited - 30)):
+        store(day, name, count, citations=cite("WAIT = 20"))
+    git("checkout", "ancient")
+    store(40, "Own", 120)
+    brief = memory.brief(600)
+    assert f". {bound}{brief.omitted} omitted" in brief.text
+    if not bound:
+        assert (brief.omitted + len(brief.memories), brief.fading, brief.pruned) == (120, 0, 0)
+
+
 def test_no_longer_applies_ends_the_doubt_only_where_the_fact_is_broken(memory, workflow, fact, told):
     verdict = answer(memory, memory.repair(), {"op": "forget", "memory_id": fact})
     assert (told("feature"), memory.repair(), memory.search("retries")) == ([], None, [])

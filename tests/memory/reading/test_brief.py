@@ -146,9 +146,7 @@ def test_the_size_can_be_measured_in_bytes(memory):
     assert 1800 < len(memory.brief(2000, measure=lambda text: len(text.encode())).text.encode()) < 2000
 
 
-@pytest.mark.parametrize("stretch", [0, 1, 3, 100])
-def test_recent_memories_keep_their_order_wherever_a_stretch_ends(workflow, memory, monkeypatch, stretch):
-    monkeypatch.setattr(shortlist, "_STRETCH", stretch)
+def test_recent_memories_are_newest_first_and_an_import_keeps_its_order(workflow, memory):
     batches = [rules(12)[start:end] for start, end in ((0, 1), (1, 6), (6, 7), (7, 8), (8, 12))]
     for batch in batches:
         memory.import_data(json_lines(*({"statement": s, "topic": s[:16]} for s in batch)), pin=True)

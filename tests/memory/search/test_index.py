@@ -25,8 +25,8 @@ def indexed(statements, path=":memory:"):
     return db
 
 
-def search(db, query, keep=set, limit=10):
-    return index.ranked(db, query, keep=keep, limit=limit)
+def search(db, query, where="1", limit=10):
+    return index.ranked(db, query, limit, where)
 
 
 @pytest.fixture(scope="module")
@@ -169,13 +169,14 @@ def test_an_old_fact_is_found_among_thousands_that_share_its_words(crowded, quer
 
 def test_common_terms_put_few_candidates_before_the_caller(crowded):
     asked = []
-    assert len(search(crowded, "alpha service", keep=lambda batch: asked.extend(batch) or batch)) == 10
-    assert len(asked) == len(set(asked)) < 200
+    crowded.create_function("is_kept", 1, lambda hit: asked.append(hit) or True)
+    assert len(search(crowded, "alpha service", "is_kept(hit)")) == 10
+    assert 10 <= len(asked) < 200
 
 
 @pytest.mark.parametrize("query", ["service", "alpha service", "incident alpha gamma beta"])
 def test_search_goes_on_until_the_few_eligible_matches_are_found(crowded, query):
-    assert set(search(crowded, query, keep=lambda batch: {0, 1})) == {0, 1}
+    assert set(search(crowded, query, "hit IN (0, 1)")) == {0, 1}
 
 
 def test_a_large_limit_returns_every_match_and_zero_returns_none(crowded):
