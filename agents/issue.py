@@ -106,18 +106,13 @@ def issue(
 
 
 def build_task(
-    task_id: str,
-    intent: Intent,
-    scopes: Sequence[str],
-    anchors: Sequence[str] = (),
-    root: Path | None = None,
-    **requirements: Any,
+    intent: Intent, scopes: Sequence[str], anchors: Sequence[str], root: Path, **requirements: Any
 ) -> TaskSpec:
     """Make the task that a specialist sees. It holds nothing that the firewall withheld."""
     if intent.kind != "task":
         raise InputError(intent.reply)
     return TaskSpec(
-        task_id=task_id,
+        task_id="",
         objective=intent.objective,
         allowed_scopes=clean_scopes(scopes, root),
         required_anchors=_distinct("anchor", anchors),
@@ -126,8 +121,8 @@ def build_task(
     )
 
 
-def clean_scopes(scopes: Sequence[str], root: Path | None = None) -> tuple[str, ...]:
-    """Check and normalise scopes. Given the workspace, a folder may be typed without its slash."""
+def clean_scopes(scopes: Sequence[str], root: Path) -> tuple[str, ...]:
+    """Check and normalise scopes. A folder of the workspace may be typed without its slash."""
     cleaned = []
     for scope in _distinct("scope", scopes):
         path = relative_path(scope)
@@ -135,10 +130,8 @@ def clean_scopes(scopes: Sequence[str], root: Path | None = None) -> tuple[str, 
             raise InputError(
                 f"The scope {scope!r} leaves the workspace. Give a relative path with no '..', such as src/."
             )
-        is_folder = scope.endswith(("/", "\\")) or (root is not None and os.path.isdir(root / path))
+        is_folder = scope.endswith(("/", "\\")) or os.path.isdir(root / path)
         cleaned.append("**" if path == "." else path + "/" * is_folder)
-    if not cleaned:
-        raise InputError("A task needs a scope: the files it may read and change, such as src/billing/.")
     return tuple(dict.fromkeys(cleaned))
 
 
@@ -149,7 +142,5 @@ def _distinct(name: str, items: Sequence[str]) -> tuple[str, ...]:
     if "" in distinct:
         raise InputError(f"One {name} is blank. Fill it in or leave it out.")
     if len(distinct) > MAX_TASK_ITEMS:
-        raise InputError(
-            f"A task takes at most {MAX_TASK_ITEMS:,} {name}s, not {len(distinct):,}. Use fewer."
-        )
+        raise InputError(f"A task takes at most {MAX_TASK_ITEMS:,} {name}s. Give fewer.")
     return distinct

@@ -13,10 +13,9 @@ from t2a.agents.ask.tool import AskTool
 from t2a.agents.command.answer_capsule import answer_capsule
 from t2a.agents.command.grants import require_command
 from t2a.agents.firewall.read import Intent, read_request
-from t2a.agents.graph.run import GraphResult, GraphRun, NodeReport, plan_nodes
-from t2a.agents.graph.scheduler import DEFAULT_PARALLEL
-from t2a.agents.graph.spec import load_graph, parse_graph
-from t2a.agents.issue import build_task, find_workspace, issue, plan_task
+from t2a.agents.graph.run import GraphResult, GraphRun, NodeReport
+from t2a.agents.graph.spec import Graph, load_graph, parse_graph
+from t2a.agents.issue import TaskPlan, build_task, find_workspace, issue, plan_task
 from t2a.agents.specialists.registry import AgentRegistry
 from t2a.agents.specialists.run import run_specialist
 from t2a.capsule.protocol.folder import Handoff
@@ -92,26 +91,28 @@ class Pipeline(Closing):
         intent = read_request(request, scopes)
         if intent.kind != "task":
             return Result(intent)
-        needs = {
-            "requires_tests": requires_tests,
-            "requires_evidence_provenance": requires_evidence_provenance,
-        }
-        task = build_task("", intent, scopes, anchors, self.workspace, **needs)
+        task = build_task(
+            intent,
+            scopes,
+            anchors,
+            self.workspace,
+            requires_tests=requires_tests,
+            requires_evidence_provenance=requires_evidence_provenance,
+        )
         plan = plan_task(self.registry, self.workspace, request, intent, task, specialist)
         if plan.specialist == "command":
             require_command(self._workflow)
         handoff = issue(self._workflow, plan)
-        task = plan.task_named(handoff.task_id)
-        on_task(task.task_id)
-        verdict = Verdict("pending", task.task_id)
+        task_id, verdict = handoff.task_id, Verdict("pending", handoff.task_id)
+        on_task(task_id)
         if plan.specialist == "command":
             verdict = self.answer(handoff.task_dir)
         elif plan.specialist != "host":
-            workflow = self._workflow
-            with working_on(workflow.home, task.task_id) as cancel:
-                found = run_specialist(workflow, self.registry, plan.specialist, task, self.workspace, cancel)
-                verdict = found or close_stopped(workflow, task.task_id)
-        return Result(intent, task, plan.specialist, handoff, verdict, self.record(task.task_id))
+            with working_on(self._workflow.home, task_id) as cancel:
+                found = run_specialist(self._workflow, self.registry, plan.specialist, task_id, cancel)
+                verdict = found or close_stopped(self._workflow, task_id)
+        task = plan.task_named(task_id)
+        return Result(intent, task, plan.specialist, handoff, verdict, self.record(task_id))
 
     def commit(self, task_id: str, proposal: Any) -> Verdict:
         """Gate and commit an AgentProposal, given as a record, a JSON value, or the text of one."""
@@ -126,7 +127,7 @@ class Pipeline(Closing):
         self,
         graph: str | os.PathLike[str] | dict[str, Any],
         *,
-        parallel: int = DEFAULT_PARALLEL,
+        parallel: int = 4,
         fresh: bool = False,
         on_node: Callable[[NodeReport], None] = lambda node: None,
     ) -> GraphResult:
@@ -138,7 +139,7 @@ class Pipeline(Closing):
         else:
             nodes = parse_graph(graph)
             name = f"the graph of {', '.join(sorted(nodes))}"
-        plans, source = plan_nodes(self.registry, self.workspace, nodes), f"{name} in {self.workspace}"
+        plans, source = self._plan_nodes(nodes), f"{name} in {self.workspace}"
         if is_running(self._workflow.home, source):
             logging.getLogger("t2a").warning("Another run of this graph is at work. Waiting for it to end.")
         with working_on(self._workflow.home, source, wait=True):
@@ -158,6 +159,23 @@ class Pipeline(Closing):
     def patch(self, task_id: str) -> bytes:
         """Return a checked record's hunks as a diff for `git apply`."""
         return self._workflow.read(lambda view: stored_patch.patch(view, task_id))
+
+    def _plan_nodes(self, graph: Graph) -> dict[str, TaskPlan]:
+        """Take each node through the firewall and routing, so that a graph is refused whole or not at all."""
+        plans, problems = {}, []
+        for name, node in graph.items():
+            try:
+                request_bytes(node.request)
+                intent = read_request(node.request, node.scopes)
+                task = build_task(intent, node.scopes, node.anchors, self.workspace)
+                plans[name] = plan_task(
+                    self.registry, self.workspace, node.request, intent, task, node.specialist
+                )
+            except InputError as error:
+                problems.append(f"Node {name!r} cannot become a task. {error}")
+        if problems:
+            raise InputError("\n".join(problems))
+        return plans
 
     def _refuse_secret(self, request: bytes) -> None:
         """Record the rejection of a request that holds a secret, even if it would have made no task."""

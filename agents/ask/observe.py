@@ -1,13 +1,12 @@
 """Look at the real workspace once, and reduce it to facts that the ledger keeps for `verify`."""
 
 import os
-from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from t2a.agents.ask.records import question_of
-from t2a.agents.files.patches import PatchError, patched, unified_diff
+from t2a.agents.files.patches import PatchError, patched_files, unified_diff
 from t2a.agents.files.scoped import Absent, PathRefused, ScopedWorkspace
 from t2a.capsule.protocol.json_text import dump_json
 from t2a.capsule.protocol.screening import secret_in
@@ -15,6 +14,7 @@ from t2a.capsule.tools.case import Case
 from t2a.constraints.files.facts import sha256_of, workspace_facts, workspace_paths
 from t2a.constraints.files.scopes import relative_path
 from t2a.constraints.model.parsing import read_proposal
+from t2a.constraints.model.records import PatchHunk
 from t2a.store.errors import InputError
 from t2a.store.format.event import Json
 
@@ -30,8 +30,10 @@ def observe(case: Case) -> Json | None:
     observed: Json = {"files": facts_of(case.output, files, unreadable)}
     if unreadable:
         observed["unreadable"] = unreadable
-    if hashes := _hashes_after(case.output, files):
-        observed["sha256_after"] = hashes
+    with suppress(PatchError):
+        # By these hashes, a later node of a graph tells whether the patch was applied.
+        if after := patched_files(_hunks_of(case.output), files):
+            observed["sha256_after"] = {path: sha256_of(content) for path, content in after.items()}
     patch = patch_of(question, case.output, files)
     text = patch.decode(errors="surrogateescape")
     # A diff quotes the lines around a change, and one of those may hold a secret.
@@ -55,10 +57,10 @@ def read_files(question: Json, output: object) -> tuple[dict[str, bytes | None],
             f"The task's workspace, {root}, is not a folder on this machine, so its files cannot be "
             "checked. Put it back, or ask again from where the files are now."
         )
-    workspace = ScopedWorkspace(root, question["task"]["allowed_scopes"], MAX_CITED_BYTES)
-    workspace.follow(question.get("earlier_results", ()))
+    upstream = question.get("earlier_results", ())
+    workspace = ScopedWorkspace(root, question["task"]["allowed_scopes"], MAX_CITED_BYTES, upstream)
     proposal = read_proposal(output)[0]
-    changed = {relative_path(hunk.path) for hunk in (proposal.patch_hunks if proposal else ())}
+    changed = {relative_path(hunk.path) for hunk in _hunks_of(output)}
     hashed = {relative_path(source.path) for source in (proposal.evidence_provenance if proposal else ())}
     files: dict[str, bytes | None] = {}
     unreadable = {}
@@ -80,22 +82,15 @@ def read_files(question: Json, output: object) -> tuple[dict[str, bytes | None],
 
 def patch_of(question: Json, output: object, files: Mapping[str, bytes | None]) -> bytes:
     """Make the diff to apply in the workspace. It is empty if the hunks do not fit."""
-    proposal = read_proposal(output)[0]
     root = Path(question["workspace"])
     top = next((folder for folder in (root, *root.parents) if os.path.lexists(folder / ".git")), root)
     subfolder = "".join(f"{part}/" for part in root.relative_to(top).parts)
     try:
-        return unified_diff(proposal.patch_hunks if proposal else (), files, subfolder=subfolder)
+        return unified_diff(_hunks_of(output), files, subfolder=subfolder)
     except PatchError:
         return b""
 
 
-def _hashes_after(output: object, files: Mapping[str, bytes | None]) -> dict[str, str | None]:
-    """Hash each file as patched, so that a later node of a graph can tell whether the patch was applied."""
-    proposal, by_path = read_proposal(output)[0], defaultdict(list)
-    for hunk in proposal.patch_hunks if proposal else ():
-        by_path[relative_path(hunk.path)].append(hunk)
-    try:
-        return {path: sha256_of(patched(files[path], by_path[path])) for path in files if path in by_path}
-    except PatchError:
-        return {}
+def _hunks_of(output: object) -> tuple[PatchHunk, ...]:
+    proposal = read_proposal(output)[0]
+    return proposal.patch_hunks if proposal else ()

@@ -39,7 +39,6 @@ def apply_command(view: View, home: Home, task_id: str) -> str:
 
 def _patch_from_workspace(view: View, task: Task, commit: Event) -> bytes:
     """Make a diff that could not be stored, provided that the files are still those that were checked."""
-
     proposal, validation = committed_proposal(view, commit), view.event(commit.data["validation"])
     if proposal is None or validation is None:
         raise Erased(commit)

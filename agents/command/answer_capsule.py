@@ -3,14 +3,12 @@
 import os
 import threading
 from pathlib import Path
-from typing import NamedTuple
 
 from t2a.agents.ask.notes import close_specialist, close_stopped, open_specialist, reason_texts, recordable
-from t2a.agents.ask.records import question_of
 from t2a.agents.ask.running import working_on
 from t2a.agents.ask.tool import AskTool
 from t2a.agents.command.config import AgentCommand
-from t2a.agents.command.grants import leave_to_launch, require_command
+from t2a.agents.command.grants import permit_launch, require_command
 from t2a.agents.command.launch import AgentRun, run_agent
 from t2a.agents.command.prompt import render_prompt, scoped_files
 from t2a.agents.issue import find_workspace
@@ -18,7 +16,7 @@ from t2a.capsule.protocol.folder import TASK_FILE, CapsuleFolder, declared_files
 from t2a.capsule.protocol.json_text import BadJson, answer_bytes, parse_json
 from t2a.capsule.protocol.verdict import Verdict
 from t2a.capsule.reading.describe import readable
-from t2a.capsule.tools.task import Task, capsule_files, load_task
+from t2a.capsule.tools.task import capsule_files, find_task, load_task
 from t2a.capsule.workflow.foreign_capsules import locate
 from t2a.capsule.workflow.steps import Stage
 from t2a.capsule.workflow.submit_folder import submit_folder
@@ -28,16 +26,6 @@ from t2a.store.errors import InputError
 
 ROUNDS = 2
 _BEYOND_REPAIR = ("capsule", "already_committed", "task")
-
-
-class _PromptParts(NamedTuple):
-    """A capsule as the ledger recorded it, in the parts that make the prompt."""
-
-    prompt: str
-    inputs: dict[str, str]
-    schema: str
-    output_name: str
-    workspace: Path | None
 
 
 def answer_capsule(workflow: Workflow, path: str | os.PathLike[str], *, commit: bool = True) -> Verdict:
@@ -57,67 +45,57 @@ def answer_capsule(workflow: Workflow, path: str | os.PathLike[str], *, commit: 
     with working_on(workflow.home, task.id) as cancel:
         if workflow.read(lambda view: view.commit_of(task.id)):  # By a run that has just ended.
             return submit_folder(workflow, folder.path, stage)
-        if waiting := leave_to_launch(workflow, command, task.id, purpose, once=True, commits=commit):
+        if waiting := permit_launch(workflow, command, task.id, purpose, once=True, commits=commit):
             return waiting._replace(details={"answers": task.id, "task_dir": str(folder.path)})
-        return launch(workflow, command, task, folder.path, stage, cancel) or close_stopped(workflow, task.id)
+        answered = launch(workflow, command, task.id, folder.path, stage, cancel)
+        return answered or close_stopped(workflow, task.id)
 
 
 def launch(
-    workflow: Workflow, command: AgentCommand, task: Task, folder: Path, stage: Stage, cancel: threading.Event
+    workflow: Workflow, command: AgentCommand, task_id: str, folder: Path, stage: Stage, stop: threading.Event
 ) -> Verdict | None:
-    """Run the agent command, whose launch must be approved. Return None if it was cancelled."""
-    parts = _prompt_parts(workflow, task)
-    workflow.write(lambda transaction: open_specialist(transaction, task.id, "command"))
-    previous, verdict = None, Verdict("pending", task.id)
+    """Run the agent command, whose launch must be approved. Return None if it was stopped."""
+    task = workflow.read(lambda view: find_task(view, task_id))
+    handoff = task.handoff
+    assert handoff is not None
+    files = workflow.read(lambda view: capsule_files(view, handoff))
+    names = declared_files(parse_json(files.pop(TASK_FILE)))
+    inputs = {path: readable(content) for path, content in files.items()}
+    instructions, schema = inputs.pop(names["prompt"], ""), inputs.pop(names["output_schema"], "")
+    workspace = None
+    if task.tool == AskTool.name:
+        question = parse_json(files["input.json"])
+        workspace = find_workspace(question["workspace"])
+        inputs |= scoped_files(question)
+
+    workflow.write(lambda transaction: open_specialist(transaction, task_id, "command"))
+    previous, verdict = None, Verdict("pending", task_id)
     for attempt in range(1, ROUNDS + 1):
-        prompt = render_prompt(
-            parts.prompt, parts.inputs, parts.schema, previous_answer=previous, violations=verdict.violations
-        )
+        prompt = render_prompt(instructions, inputs, schema, previous, verdict.violations)
         try:
-            outcome = run_agent(
-                command.argv,
-                prompt,
-                timeout=command.timeout,
-                cancel=cancel,
-                expected_keys=_required_keys(parts.schema),
-                cwd=parts.workspace,
-            )
+            outcome = run_agent(command, prompt, stop, workspace, _required_keys(schema))
         except KeyboardInterrupt:
-            close_specialist(workflow, task.id, "interrupted")
+            close_specialist(workflow, task_id, "interrupted")
             raise
-        _record_run(workflow, task.id, command, attempt, outcome)
-        if cancel.is_set():
+        _record_run(workflow, task_id, command, attempt, outcome)
+        if stop.is_set():
             return None
         if outcome.status not in ("answered", "no_json"):
-            close_specialist(workflow, task.id, outcome.status)
+            close_specialist(workflow, task_id, outcome.status)
             fault = Violation("agent_command", outcome.status, "", recordable(outcome.message))
-            return Verdict("rejected", task.id, (fault,))
+            return Verdict("rejected", task_id, (fault,))
         previous, answer = outcome.answer, answer_bytes(outcome.answer)
         verdict = submit_folder(workflow, folder, stage, answer)
         if verdict.status != "rejected":
-            workflow.write_capsule(task.id, {parts.output_name: answer}, folder)
+            workflow.write_capsule(task_id, {names["output"]: answer}, folder)
         if not _is_repairable(verdict):
             break
-    close_specialist(workflow, task.id, verdict.status)
+    close_specialist(workflow, task_id, verdict.status)
     return verdict
 
 
 def _is_repairable(verdict: Verdict) -> bool:
     return verdict.status == "rejected" and not any(v.check in _BEYOND_REPAIR for v in verdict.violations)
-
-
-def _prompt_parts(workflow: Workflow, task: Task) -> _PromptParts:
-    handoff = task.handoff
-    assert handoff is not None
-    files = workflow.read(lambda view: capsule_files(view, handoff))
-    names = declared_files(parse_json(files.pop(TASK_FILE)))
-    prompt, schema = (readable(files.pop(names[role], b"")) for role in ("prompt", "output_schema"))
-    inputs, workspace = {path: readable(content) for path, content in files.items()}, None
-    if task.tool == AskTool.name:
-        question = workflow.read(lambda view: question_of(view, task))
-        workspace = find_workspace(question["workspace"])
-        inputs |= scoped_files(workspace, question["task"], question.get("earlier_results", ()))
-    return _PromptParts(prompt, inputs, schema, names["output"], workspace)
 
 
 def _required_keys(schema: str) -> list[str]:
@@ -128,14 +106,8 @@ def _required_keys(schema: str) -> list[str]:
     return [key for key in required if isinstance(key, str)] if isinstance(required, list) else []
 
 
-def _record_run(
-    workflow: Workflow, task_id: str, command: AgentCommand, attempt: int, outcome: AgentRun
-) -> None:
-    data = {"command": command.fingerprint, "round": attempt, "exit_code": outcome.exit_code}
+def _record_run(workflow: Workflow, task_id: str, command: AgentCommand, attempt: int, run: AgentRun) -> None:
+    data = {"command": command.fingerprint, "round": attempt, "exit_code": run.exit_code}
     # What a program logs after a good answer tells an auditor nothing.
-    texts = {} if outcome.ok else reason_texts(f"{outcome.message}\n{outcome.stderr_tail}".strip())
-    workflow.write(
-        lambda transaction: transaction.append(
-            "note", task_id, f"agent {outcome.status}", data=data, texts=texts
-        )
-    )
+    texts = {} if run.status == "answered" else reason_texts(f"{run.message}\n{run.stderr_tail}".strip())
+    workflow.write(lambda open_: open_.append("note", task_id, f"agent {run.status}", data=data, texts=texts))

@@ -72,9 +72,8 @@ def save(home: Home, command: AgentCommand) -> None:
         disk.make_private(path.parent)
         disk.replace_file(path, command.exported().encode() + b"\n")
     except OSError as error:
-        raise InputError(
-            f"Cannot write {path}: {error.strerror}. Make it writable, or set XDG_CONFIG_HOME."
-        ) from None
+        remedy = "Make it writable, or set XDG_CONFIG_HOME."
+        raise InputError(f"Cannot write {path}: {error.strerror}. {remedy}") from None
 
 
 def load(home: Home, fingerprint: str) -> AgentCommand | None:
@@ -95,7 +94,7 @@ def load(home: Home, fingerprint: str) -> AgentCommand | None:
 
 def from_environment() -> AgentCommand | None:
     text = os.environ.get(ENVIRONMENT_VARIABLE, "").strip()
-    command = _parse(text) if text else None
+    command = _parse(text)
     if text and command is None:
         raise InputError(f"{ENVIRONMENT_VARIABLE} must hold the line that `t2a agent export` prints.")
     return command
@@ -104,9 +103,7 @@ def from_environment() -> AgentCommand | None:
 def _parse(text: bytes | str) -> AgentCommand | None:
     try:
         fields = parse_json(text)
-        return AgentCommand(
-            tuple(fields["argv"]), float(fields["timeout"]), fields["unattended"], fields["salt"]
-        )
+        return AgentCommand(**fields | {"argv": tuple(fields["argv"]), "timeout": float(fields["timeout"])})
     except (ValueError, KeyError, TypeError, OverflowError):
         return None
 

@@ -102,70 +102,39 @@ def _bracketed(text: str) -> Iterator[tuple[int, int]]:
         yield opening.start(), end
 
 
-def _unwrap(values: list[Any]) -> str | None:
+def _unwrap(events: list[Any]) -> str | None:
     """Take the model's reply out of a known program's JSON output. Return None for any other output."""
-    if len(values) == 1 and isinstance(values[0], list):
-        values = values[0]
-    events = [value for value in values if isinstance(value, dict)]
-    for read in (_claude_reply, _codex_reply, _gemini_reply, _gemini_streamed_reply):
-        if (reply := read(events)) is not None:
-            return reply
-    return None
-
-
-def _claude_reply(events: list[dict[str, Any]]) -> str | None:
-    """`claude -p --output-format json` or `stream-json`: the last `result` event."""
-    for event in reversed(events):
-        if event.get("type") == "result" and "subtype" in event and event.keys() & {"is_error", "session_id"}:
-            if event.get("is_error") or event["subtype"] != "success":
-                raise AgentReportedError(_error_text(event.get("result") or event["subtype"]))
-            if event.get("structured_output") is not None:
-                return json.dumps(event["structured_output"], ensure_ascii=False)
-            return str(event.get("result") or "")
-    return None
-
-
-def _codex_reply(events: list[dict[str, Any]]) -> str | None:
-    """`codex exec --json`: the last agent message. Its `error` events may be retries that then succeed."""
-    if not any(event.get("type") in ("thread.started", "turn.started") for event in events):
-        return None
-    reply = ""
+    if len(events) == 1 and isinstance(events[0], list):
+        events = events[0]
+    reply = None
     for event in events:
-        item = event.get("item")
-        if event.get("type") == "turn.failed" or (event.get("type") == "error" and event is events[-1]):
-            raise AgentReportedError(_error_text(event.get("error") or event))
-        if event.get("type") == "item.completed" and isinstance(item, dict):
-            reply = str(item.get("text", "")) if item.get("type") == "agent_message" else reply
+        match event:
+            # claude -p --output-format json, or stream-json
+            case {"type": "result", "subtype": kind, "is_error": is_error} if is_error or kind != "success":
+                raise AgentReportedError(event.get("result") or kind)
+            case {"type": "result", "subtype": "success", "structured_output": dict() | list() as answer}:
+                reply = json.dumps(answer, ensure_ascii=False)
+            case {"type": "result", "subtype": "success", "is_error": False}:
+                reply = str(event.get("result") or "")
+            # codex exec --json. An `error` before the last event is a retry.
+            case {"type": "turn.started"}:
+                reply = ""
+            case {"type": "item.completed", "item": {"type": "agent_message", "text": str(text)}}:
+                reply = text
+            case {"type": "turn.failed", "error": {"message": message}}:
+                raise AgentReportedError(message)
+            case {"type": "error", "message": message} if reply is not None and event is events[-1]:
+                raise AgentReportedError(message)
+            # gemini --output-format json
+            case {"error": {"type": _, "message": message}} if event.keys() <= _GEMINI_KEYS:
+                raise AgentReportedError(message)
+            case {"response": str(text), "stats": dict()} if event.keys() <= _GEMINI_KEYS:
+                reply = text
+            # gemini --output-format stream-json. The reply is what follows the last use of a tool.
+            case {"type": "message", "role": "assistant", "content": str(chunk), "delta": True}:
+                reply = (reply or "") + chunk
+            case {"type": "tool_result"} if reply:
+                reply = ""
+            case {"type": "result", "status": "error", "error": {"message": message}} if len(events) > 1:
+                raise AgentReportedError(message)
     return reply
-
-
-def _gemini_reply(events: list[dict[str, Any]]) -> str | None:
-    """`gemini --output-format json`. An answer that merely has a `response` field lacks the statistics."""
-    for event in events:
-        if event.keys() <= _GEMINI_KEYS:
-            error = event.get("error")
-            if isinstance(error, dict) and error.keys() >= {"type", "message"}:
-                raise AgentReportedError(_error_text(error))
-            if isinstance(event.get("response"), str) and isinstance(event.get("stats"), dict):
-                return str(event["response"])
-    return None
-
-
-def _gemini_streamed_reply(events: list[dict[str, Any]]) -> str | None:
-    """`gemini --output-format stream-json`: the assistant's chunks since its last use of a tool."""
-    if len(events) < 2 or events[0].get("type") != "init" or events[-1].get("type") != "result":
-        return None
-    if events[-1].get("status") == "error":
-        raise AgentReportedError(_error_text(events[-1].get("error")))
-    chunks: list[str] = []
-    for event in events:
-        if event.get("type") == "tool_result":
-            chunks.clear()
-        elif event.get("type") == "message" and event.get("role") == "assistant":
-            chunks.append(str(event.get("content", "")))
-    return "".join(chunks)
-
-
-def _error_text(error: Any) -> str:
-    message = error.get("message") if isinstance(error, dict) else error
-    return str(message or "no reason given")

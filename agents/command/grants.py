@@ -1,14 +1,14 @@
-"""Set the agent command, find the one in force, and get leave to launch it."""
+"""Set the agent command, find the one in force, and get permission to launch it."""
 
 import os
 from collections.abc import Sequence
 
 from t2a.agents.command import config
-from t2a.agents.command.config import DEFAULT_TIMEOUT_SECONDS, ENVIRONMENT_VARIABLE, AgentCommand
+from t2a.agents.command.config import ENVIRONMENT_VARIABLE, AgentCommand
 from t2a.agents.command.tools import AgentTool, LaunchTool
 from t2a.capsule.protocol.json_text import dump_json
 from t2a.capsule.protocol.verdict import Verdict
-from t2a.capsule.tools.task import INPUT_TEXT, Task, find_task, load_task
+from t2a.capsule.tools.task import INPUT_TEXT, Task, load_task
 from t2a.capsule.workflow import steps
 from t2a.capsule.workflow.approvals import held_in
 from t2a.capsule.workflow.workflow import Workflow
@@ -22,13 +22,7 @@ _REQUESTED = "launch requested"
 _SPENT = "launch used"
 
 
-def set_command(
-    workflow: Workflow,
-    argv: Sequence[str],
-    *,
-    timeout: float = DEFAULT_TIMEOUT_SECONDS,
-    unattended: bool = False,
-) -> Verdict:
+def set_command(workflow: Workflow, argv: Sequence[str], *, timeout: float, unattended: bool) -> Verdict:
     """Propose a command. The one in force stays so until a person approves."""
     command = config.new_command(argv, timeout, unattended)
     config.save(workflow.home, command)
@@ -78,34 +72,25 @@ def require_command(workflow: Workflow) -> AgentCommand:
     )
 
 
-def leave_to_launch(
+def permit_launch(
     workflow: Workflow, command: AgentCommand, task_id: str, purpose: str, *, once: bool, commits: bool = True
 ) -> Verdict | None:
     """Return None if the command may run for this task or graph, and else the request that must be approved.
 
     With `once` the approval is used up by this call.
     """
-    if command.unattended:
-        return None
+    tool, wanted = workflow.tools[LaunchTool.name], {"command": command.fingerprint, "task_id": task_id}
 
     def decide(transaction: Transaction) -> Verdict | None:
-        for note in reversed(find_task(transaction, task_id).of_type("note")):
-            if note.outcome != _REQUESTED or note.data["command"] != command.fingerprint:
-                continue
-            request = load_task(transaction, note.data["request"])
-            if request and (held := held_in(transaction, request)):
-                return Verdict("needs_approval", request.id, tuple(held.reasons))
-            commit = transaction.commit_of(request.id) if request else None
-            is_granted = commit and commit.data["tool"] == LaunchTool.name and commit.data["effect"] == wanted
-            if request and is_granted and not any(n.outcome == _SPENT for n in request.of_type("note")):
-                if once:
-                    transaction.append("note", request.id, _SPENT)
-                return None
-            break
-        return _request(transaction)
-
-    def _request(transaction: Transaction) -> Verdict:
-        tool = workflow.tools[LaunchTool.name]
+        notes = transaction.events(types=["note"], task_id=task_id, outcome=_REQUESTED)
+        asked = [note.data["request"] for note in notes if note.data["command"] == command.fingerprint]
+        last = load_task(transaction, asked[0]) if asked else None
+        if last and (held := held_in(transaction, last)):
+            return Verdict("needs_approval", last.id, tuple(held.reasons))
+        if last and _unused_grant(transaction, last.id) == wanted:
+            if once:
+                transaction.append("note", last.id, _SPENT)
+            return None
         request = steps.open_task(transaction, tool, {INPUT_TEXT: purpose.encode(errors="backslashreplace")})
         if isinstance(request, Verdict):
             return request
@@ -113,28 +98,23 @@ def leave_to_launch(
         transaction.append("note", task_id, _REQUESTED, data=data)
         return steps.submit(transaction, tool, request, dump_json(wanted), "commit")
 
-    wanted = {"command": command.fingerprint, "task_id": task_id}
-    return workflow.write(decide)
+    return None if command.unattended else workflow.write(decide)
 
 
 def granted_launch(view: View, request_id: str, command: AgentCommand) -> tuple[Task, bool] | None:
     """Find the task that an approved, unused request lets this command answer, and whether to commit."""
-    request, commit = load_task(view, request_id), view.commit_of(request_id)
-    if request is None or commit is None or request.tool != LaunchTool.name:
+    grant = _unused_grant(view, request_id)
+    task = load_task(view, grant["task_id"]) if grant.get("command") == command.fingerprint else None
+    if task is None or task.handoff is None or task.is_cancelled:
         return None
-    effect = commit.data["effect"]
-    task = load_task(view, effect["task_id"])
-    is_spent = any(note.outcome == _SPENT for note in request.of_type("note"))
-    if (
-        is_spent
-        or effect["command"] != command.fingerprint
-        or not task
-        or not task.handoff
-        or task.is_cancelled
-    ):
-        return None
-    asked = (note for note in task.of_type("note") if note.data.get("request") == request.id)
+    asked = (note for note in task.of_type("note") if note.data.get("request") == request_id)
     return next(((task, note.data.get("commits", True)) for note in asked), None)
+
+
+def _unused_grant(view: View, request_id: str) -> Json:
+    """Return the command and task that a launch request was approved for. Return {} if not, or once used."""
+    commit, is_used = view.commit_of(request_id), any(view.events(task_id=request_id, outcome=_SPENT))
+    return commit.data["effect"] if commit and commit.data["tool"] == LaunchTool.name and not is_used else {}
 
 
 def launch_obstacle(workflow: Workflow, view: View, request: Json) -> str | None:

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
-from t2a.agents.files.file_tools import ToolContext, follow_upstream
+from t2a.agents.files.file_tools import ToolContext
 from t2a.agents.specialists.local import most_relevant_first
 from t2a.capsule.protocol.screening import secret_in
 from t2a.constraints.model.violation import Violation
 from t2a.store.format.event import Json
 
+MAX_CHARACTERS = 100_000
+MAX_FILES = 40
+MAX_NAMES = 200
 _CLOSING = (
     "Reply with one JSON value that satisfies the output schema, and nothing else. "
     "Print it as your reply: do not write output.json, edit a file or run a command that submits it, "
@@ -21,7 +23,6 @@ def render_prompt(
     prompt: str,
     inputs: Mapping[str, str],
     schema: str,
-    *,
     previous_answer: str | None = None,
     violations: Sequence[Violation] = (),
 ) -> str:
@@ -45,16 +46,10 @@ def _fenced(text: str) -> str:
     return f"{fence}\n{text.rstrip()}\n{fence}"
 
 
-MAX_CHARACTERS = 100_000
-MAX_FILES = 40
-MAX_NAMES = 200
-
-
-def scoped_files(workspace: Path, task: Json, earlier_results: Sequence[Json] = ()) -> dict[str, str]:
+def scoped_files(question: Json) -> dict[str, str]:
     """Read the most relevant files in scope, by heading. Skip secrets, and dotfiles that no scope names."""
-    scopes = task["allowed_scopes"]
-    tools = ToolContext(workspace, scopes)
-    follow_upstream(tools, earlier_results)
+    task, scopes = question["task"], question["task"]["allowed_scopes"]
+    tools = ToolContext(question["workspace"], scopes, upstream=question.get("earlier_results", ()))
     paths = [path for path in tools.glob().data if not _is_hidden(path, scopes)]
     shown: dict[str, str] = {}
     left_out, room = [], MAX_CHARACTERS

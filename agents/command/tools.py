@@ -9,7 +9,7 @@ from typing import Any
 from t2a.agents.command.config import AgentCommand, load
 from t2a.capsule.tools.case import Case, Review
 from t2a.capsule.tools.presenter import Presenter
-from t2a.capsule.tools.task import INPUT_TEXT, OUTPUT_TEXT, find_task, require_text
+from t2a.capsule.tools.task import INPUT_TEXT, answer_behind, find_task
 from t2a.capsule.tools.tool import RecordType
 from t2a.constraints.model.violation import Violation
 from t2a.store.cache.view import View
@@ -26,9 +26,8 @@ class _CommandPresenter(Presenter):
 
     def explain_hold(self, view: View, validation: Event) -> list[str]:
         task = find_task(view, validation.task_id or "")
-        proposal = next(p for p in task.of_type("proposal") if p.id == validation.data["proposal"])
         try:
-            command = _local(self._home, json.loads(require_text(view, proposal, OUTPUT_TEXT)))
+            command = _local(self._home, json.loads(answer_behind(view, validation) or "{}"))
         except InputError as error:
             return [str(error)]
         return [
@@ -38,21 +37,19 @@ class _CommandPresenter(Presenter):
             "capsule and the files in its scope.",
         ]
 
-
-class _LaunchPresenter(_CommandPresenter):
     def describe(self, view: View, commit: Event) -> str:
-        return f"allow the agent command to answer {commit.data['effect']['task_id']}"
+        task_id = commit.data["effect"].get("task_id")
+        return f"allow the agent command to answer {task_id}" if task_id else commit.outcome
 
 
 class _CommandTool(RecordType):
     """A proposal names a command by its fingerprint. Only a machine that has it can show it to a person."""
 
     ruleset = "1"
-    _presenter_class = _CommandPresenter
 
     def __init__(self, home: Home) -> None:
         self._home = home
-        self.presenter = self._presenter_class(home)
+        self.presenter = _CommandPresenter(home)
 
     @classmethod
     def made_for(cls, home: Home, tools: Mapping[str, RecordType]) -> RecordType:
@@ -93,7 +90,6 @@ class AgentTool(_CommandTool):
 class LaunchTool(_CommandTool):
     name = "t2a-launch"
     task_prefix = "launch"
-    _presenter_class = _LaunchPresenter
 
     def review(self, case: Case) -> Review:
         command, subject = case.output.get("command"), case.output.get("task_id")

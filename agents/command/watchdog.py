@@ -1,6 +1,6 @@
 """A POSIX script that stands between t2a and an agent program, and outlives neither.
 
-    python keeper.py LIFELINE_FD PROGRAM [ARGUMENT...]
+    python watchdog.py LIFELINE_FD PROGRAM [ARGUMENT...]
 
 It is a process of its own so that the agent also ends when t2a is killed outright: the kernel then
 closes the lifeline pipe. It imports only the standard library, as it runs isolated.

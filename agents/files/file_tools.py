@@ -53,10 +53,15 @@ class ToolContext:
     """Read-only access to the scoped files of one task. A refusal is a result, never an exception."""
 
     def __init__(
-        self, root: Path | str, scopes: Sequence[str], *, tools: Collection[str] = TOOL_NAMES
+        self,
+        root: Path | str,
+        scopes: Sequence[str],
+        *,
+        tools: Collection[str] = TOOL_NAMES,
+        upstream: Sequence[Json] = (),
     ) -> None:
         self.calls: list[FileToolCall] = []
-        self._workspace = ScopedWorkspace(root, scopes, MAX_FILE_BYTES)
+        self._workspace = ScopedWorkspace(root, scopes, MAX_FILE_BYTES, upstream)
         self._tools = tools
         self._seen: dict[str, EvidenceProvenance] = {}
 
@@ -125,11 +130,6 @@ class ToolContext:
         self.calls.append(FileToolCall(call_id, tool, argument, result.error))
         self._seen.update((item.path, item) for item in result.provenance)
         return result
-
-
-def follow_upstream(tools: ToolContext, earlier_results: Sequence[Json]) -> None:
-    """Show a graph node the files as earlier nodes leave them. It is no method, to keep it from plug-ins."""
-    tools._workspace.follow(earlier_results)
 
 
 def _text(path: str, data: bytes) -> str:

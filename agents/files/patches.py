@@ -23,19 +23,23 @@ def unified_diff(
 
     `subfolder` leads from the top of the Git checkout to the workspace, and ends in a slash.
     """
-    files = {relative_path(path): data for path, data in originals.items()}
+    diffs = [
+        b"".join(_file_diff(path, originals[path], after, subfolder))
+        for path, after in patched_files(hunks, originals).items()
+    ]
+    # Git would take the names that follow a bare heading for a part of it.
+    return b"".join(sorted(diffs, key=lambda diff: b"\n@@ " not in diff))
+
+
+def patched_files(hunks: Sequence[PatchHunk], files: Mapping[str, bytes | None]) -> dict[str, bytes | None]:
+    """Apply hunks to files, and return those that they name. None stands for an absent file."""
     by_path: dict[str, list[PatchHunk]] = {}
     for hunk in hunks:
         path = relative_path(hunk.path)
         if path is None or path not in files:
             raise PatchError(f"{hunk.path!r} is not a file of the workspace, so it cannot be patched.")
         by_path.setdefault(path, []).append(hunk)
-    diffs = [
-        b"".join(_file_diff(path, files[path], patched(files[path], own), subfolder))
-        for path, own in by_path.items()
-    ]
-    # Git would take the names that follow a bare heading for a part of it.
-    return b"".join(sorted(diffs, key=lambda diff: b"\n@@ " not in diff))
+    return {path: patched(files[path], own) for path, own in by_path.items()}
 
 
 def patched(original: bytes | None, hunks: Sequence[PatchHunk]) -> bytes | None:

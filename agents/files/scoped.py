@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 
 from t2a.agents.files.patches import PatchError
-from t2a.agents.files.upstream import UpstreamEdit, after_edits, edits_by_path
+from t2a.agents.files.upstream import after_edits, edits_by_path
 from t2a.constraints.files.scopes import in_scope, relative_path
 from t2a.store.format.event import Json
 from t2a.store.home import Home
@@ -30,15 +30,12 @@ class Absent(PathRefused):
 
 
 class ScopedWorkspace:
-    def __init__(self, root: Path | str, scopes: Sequence[str], max_file_bytes: int) -> None:
+    def __init__(self, root: Path | str, scopes: Sequence[str], limit: int, upstream: Sequence[Json]) -> None:
+        """Show files of up to `limit` bytes, as the patches in a graph's `upstream` results leave them."""
         self.root = Path(os.path.realpath(root))
         self.scopes = tuple(scopes)
-        self._max_file_bytes = max_file_bytes
-        self._edits: dict[str, list[UpstreamEdit]] = {}
-
-    def follow(self, earlier_results: Sequence[Json]) -> None:
-        """From now on, show the files as the patches of these upstream tasks leave them."""
-        self._edits = edits_by_path(earlier_results)
+        self._max_file_bytes = limit
+        self._edits = edits_by_path(upstream)
 
     def read(self, path: str) -> bytes:
         """Read a regular file that is in scope both by its name and after following symlinks."""

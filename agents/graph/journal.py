@@ -5,7 +5,7 @@ import json
 from typing import NamedTuple
 
 from t2a.agents.ask.notes import cancel_task
-from t2a.agents.graph.spec import Graph, upstream_first
+from t2a.agents.graph.spec import Graph, sorter_of
 from t2a.capsule.protocol.json_text import dump_json
 from t2a.capsule.protocol.verdict import Verdict
 from t2a.capsule.tools.task import INPUT_TEXT, Task, load_task
@@ -35,7 +35,7 @@ class GraphJournal(NamedTuple):
     tasks: dict[str, str]
     """The task of each node that has one, unless it was cancelled."""
 
-    def link(self, transaction: Transaction, node_id: str, task_id: str) -> None:
+    def link(self, node_id: str, transaction: Transaction, task_id: str) -> None:
         text = dump_json({"id": node_id, "signature": self.signatures[node_id]})
         transaction.append("note", self.id, _NODE_STARTED, data={"task": task_id}, texts={_NODE_TEXT: text})
 
@@ -44,9 +44,11 @@ def open_journal(
     transaction: Transaction, graph: Graph, source: str, *, fresh: bool
 ) -> GraphJournal | Verdict:
     """Resume or start the journal of the graph that `source` names. Return a rejection if it has a secret."""
-    document = dump_json({"nodes": [node._asdict() for node in graph.values()]})
+    document = dump_json({"nodes": [node.model_dump() for node in graph.values()]})
     source_text, signatures = source.encode(errors="backslashreplace"), _signatures(graph)
-    previous = _latest(transaction, source_text)
+    openings = transaction.events(outcome=_OPENED)
+    runs = (n for n in openings if transaction.text(n, _SOURCE_TEXT) == source_text)
+    previous = next((load_task(transaction, note.task_id or "") for note in runs), None)
     started = _started(transaction, previous) if previous else {}
     tasks = {} if fresh else {node: started[key] for node, key in signatures.items() if key in started}
     if previous and not fresh and transaction.text(previous.input, _GRAPH_TEXT) == document:
@@ -61,7 +63,7 @@ def open_journal(
     )
     journal = GraphJournal(task.id, signatures, tasks)
     for node_id, task_id in tasks.items():
-        journal.link(transaction, node_id, task_id)
+        journal.link(node_id, transaction, task_id)
     for task_id in sorted(set(started.values()) - set(tasks.values())):
         cancel_task(transaction, task_id, f"{task.id} took the place of its graph")
     return journal
@@ -70,19 +72,12 @@ def open_journal(
 def _signatures(graph: Graph) -> dict[str, str]:
     """Hash each node with all that is upstream of it. Its result holds for as long as that hash does."""
     signatures: dict[str, str] = {}
-    for name in upstream_first(graph):
+    for name in sorter_of(graph).static_order():
         node = graph[name]
         upstream = sorted(signatures[other] for other in node.depends_on)
         content = [node.id, node.request, node.scopes, node.anchors, node.specialist, upstream]
         signatures[name] = hashlib.sha256(json.dumps(content).encode()).hexdigest()
     return signatures
-
-
-def _latest(view: View, source: bytes) -> Task | None:
-    for note in view.events(outcome=_OPENED):
-        if view.text(note, _SOURCE_TEXT) == source:
-            return load_task(view, note.task_id or "")
-    return None
 
 
 def _started(view: View, run: Task) -> dict[str, str]:

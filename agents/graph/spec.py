@@ -6,37 +6,47 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, TypeAdapter, ValidationError
+from pydantic_core import ErrorDetails
 
 from t2a.capsule.protocol.json_text import BadJson, parse_json
 from t2a.capsule.protocol.limits import CAPSULE_FILE_BYTES
-from t2a.constraints.files.scopes import relative_path
 from t2a.constraints.model.violation import pointer
 from t2a.store.errors import InputError
 
-_TEXT_FIELDS = ("id", "request", "specialist")
-_LIST_FIELDS = ("scopes", "anchors", "depends_on")
-_FIELDS = (*_TEXT_FIELDS, *_LIST_FIELDS)
 _EXAMPLE = '{"nodes": [{"id": "fix", "request": "Fix the rounding", "scopes": ["src/"]}]}'
+_PROBLEMS = {
+    "model_type": 'a node must be an object with "id", "request" and "scopes".',
+    "missing": f"is missing. Every node needs it, as in {_EXAMPLE}.",
+    "too_short": 'must name the files of the node, such as ["src/"].',
+    "string_type": "must be a string.",
+    "string_pattern_mismatch": "must be printable text that is not blank.",
+    "tuple_type": 'must be a list of strings, such as ["a", "b"].',
+}
+_Text = Annotated[str, Field(pattern=r"\S")]
+_NULL_AS_EMPTY = BeforeValidator(lambda items: () if items is None else items)
+_Texts = Annotated[tuple[_Text, ...], _NULL_AS_EMPTY, AfterValidator(lambda items: (*dict.fromkeys(items),))]
 
 
-class Node(NamedTuple):
-    id: str
-    request: str
-    scopes: tuple[str, ...]
-    anchors: tuple[str, ...] = ()
-    specialist: str | None = None
-    depends_on: tuple[str, ...] = ()
+# A misspelt "depends_on" would silently run a node too early, so unknown fields are refused.
+class Node(BaseModel, extra="forbid", frozen=True):
+    id: Annotated[str, Field(pattern=r"^ *[^\pC\pZ][^\pC]*$")]
+    request: _Text
+    scopes: _Texts = Field(min_length=1)
+    anchors: _Texts = ()
+    specialist: _Text | None = None
+    depends_on: _Texts = ()
 
 
 Graph = dict[str, Node]
 """The nodes by id, in the order of their file."""
 
 
-def upstream_first(graph: Graph) -> list[str]:
-    """List the ids so that each comes after those that it depends on."""
-    needs = {node.id: node.depends_on for node in graph.values()}
-    return list(graphlib.TopologicalSorter(needs).static_order())
+def sorter_of(graph: Graph) -> graphlib.TopologicalSorter[str]:
+    """Make a sorter that gives each id after those that it depends on."""
+    return graphlib.TopologicalSorter({node.id: node.depends_on for node in graph.values()})
 
 
 def load_graph(path: Path) -> Graph:
@@ -55,67 +65,40 @@ def load_graph(path: Path) -> Graph:
 
 def parse_graph(document: Any) -> Graph:
     """Build a graph from decoded JSON: `{"nodes": [...]}`, or the bare list."""
-    entries = document.get("nodes") if isinstance(document, dict) else document
+    entries, root = (document.get("nodes"), "/nodes") if isinstance(document, dict) else (document, "")
     if not isinstance(entries, list) or not entries:
         raise InputError(f"/nodes: a graph needs a list of one node or more, as in {_EXAMPLE}.")
-    root = ("nodes",) if isinstance(document, dict) else ()
-    problems = [
-        f"{pointer(*root, index, *field)}: {problem}"
-        for index, entry in enumerate(entries)
-        for field, problem in _node_problems(entry)
-    ]
-    if problems := problems or list(_wiring_problems([_node(entry) for entry in entries])):
-        raise InputError("\n".join(problems))
-    return {entry["id"]: _node(entry) for entry in entries}
+    try:
+        nodes = TypeAdapter(list[Node]).validate_python(entries)
+    except ValidationError as error:
+        lines = (f"{root}{pointer(*fault['loc'])}: {_explain(fault)}" for fault in error.errors())
+        raise InputError("\n".join(lines)) from None
+    if problems := "\n".join(_wiring_problems(nodes)):
+        raise InputError(problems)
+    return {node.id: node for node in nodes}
 
 
-def _node(entry: dict[str, Any]) -> Node:
-    scopes, anchors, depends_on = (tuple(dict.fromkeys(entry.get(name) or ())) for name in _LIST_FIELDS)
-    return Node(entry["id"], entry["request"], scopes, anchors, entry.get("specialist"), depends_on)
-
-
-def _node_problems(entry: Any) -> Iterator[tuple[tuple[str, ...], str]]:
-    if not isinstance(entry, dict):
-        yield (), 'a node must be an object with "id", "request" and "scopes".'
-        return
-    for name, value in entry.items():
-        # A misspelt "depends_on" would silently run a node too early, so unknown fields are refused.
-        if name not in _FIELDS:
-            yield (name,), f"unknown field. {_suggest(name, _FIELDS)}"
-        elif value is None:
-            continue
-        elif name in _TEXT_FIELDS and not _is_text(value):
-            yield (name,), "must be a string that is not blank."
-        elif name in _LIST_FIELDS and not (isinstance(value, list) and all(map(_is_text, value))):
-            yield (name,), 'must be a list of strings that are not blank, such as ["a", "b"].'
-        elif name == "id" and not value.isprintable():
-            yield (name,), "must be one line of printable text."
-        elif name == "scopes" and (outside := [scope for scope in value if relative_path(scope) is None]):
-            yield (name,), f"{outside[0]!r} leaves the workspace. Give a relative path with no '..'."
-    for name in ("id", "request", "scopes"):
-        if entry.get(name) is None or (name == "scopes" and entry[name] == []):
-            yield (name,), f"is missing. Every node needs it, as in {_EXAMPLE}."
+def _explain(fault: ErrorDetails) -> str:
+    if fault["type"] == "extra_forbidden":
+        return f"unknown field. {_suggest(str(fault['loc'][-1]), list(Node.model_fields))}"
+    return _PROBLEMS.get(fault["type"], fault["msg"])
 
 
 def _wiring_problems(nodes: Sequence[Node]) -> Iterator[str]:
     counts = Counter(node.id for node in nodes)
-    for name, count in counts.items():
+    for node_id, count in counts.items():
         if count > 1:
-            yield f"{count} nodes have the id {name!r}. Give each its own."
+            yield f"{count} nodes have the id {node_id!r}. Give each its own."
     for node in nodes:
         for name in node.depends_on:
             if name not in counts:
                 remedy = _suggest(name, list(counts))
-                yield f"Node {node.id!r} depends on {name!r}, which is no node. {remedy}"
+                yield f"Node {node.id!r} depends on {name!r}, but no node has that id. {remedy}"
     try:
-        upstream_first({node.id: node for node in nodes})
+        sorter_of({node.id: node for node in nodes}).prepare()
     except graphlib.CycleError as error:
         cycle = " -> ".join(reversed(error.args[1]))
         yield f"The dependencies form a cycle: {cycle}. Remove one of these from its depends_on."
-
-
-def _is_text(value: Any) -> bool:
-    return isinstance(value, str) and bool(value.strip())
 
 
 def _suggest(name: str, known: Sequence[str]) -> str:

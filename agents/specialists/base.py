@@ -4,7 +4,6 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from t2a.agents.files.file_tools import TOOL_NAMES, ToolContext
@@ -43,9 +42,7 @@ class SpecialistProfile:
             if wider := [scope for scope in self.allowed_scopes if not in_scope(scope, task.allowed_scopes)]:
                 problems.append(f"it wants {', '.join(wider)}, which is wider than the task's scopes")
         if problems:
-            raise SpecialistRefused(
-                f"The specialist {self.specialist_id!r} is refused: {'; '.join(problems)}."
-            )
+            raise SpecialistRefused(f"Specialist {self.specialist_id!r} is refused: {'; '.join(problems)}.")
         return self.allowed_scopes or task.allowed_scopes
 
 
@@ -54,24 +51,12 @@ class BaseSpecialist(ABC):
 
     profile: SpecialistProfile
     tools: ToolContext
+    """Set by the registry before `run`, as is `cancel`."""
     cancel: threading.Event
     """Set when the answer is no longer wanted; a long `run` should look at it and return."""
 
     @abstractmethod
     def run(self, task: TaskSpec) -> list[AgentProposal]: ...
-
-    def open(self, task: TaskSpec, root: Path | str, cancel: threading.Event | None = None) -> None:
-        """Admit the profile and hand over the tools. The registry does this before `run`."""
-        if not isinstance(getattr(self, "profile", None), SpecialistProfile):
-            raise SpecialistRefused(f"{type(self).__name__} has no profile. Give it a SpecialistProfile.")
-        if getattr(self, "_opened", False):
-            raise SpecialistRefused(
-                f"The specialist {self.profile.specialist_id!r} has already served a task. "
-                "Its factory must make a new one each time."
-            )
-        self.tools = ToolContext(root, self.profile.admit(task), tools=self.profile.tools)
-        self.cancel = cancel or threading.Event()
-        self._opened = True
 
     def propose(
         self,

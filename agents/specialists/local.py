@@ -5,27 +5,35 @@ import re
 import threading
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
+from pathlib import PurePosixPath
 from typing import NamedTuple
-
-from snowballstemmer.english_stemmer import EnglishStemmer
 
 from t2a.agents.files.file_tools import ToolContext
 from t2a.agents.specialists.base import BaseSpecialist, SpecialistProfile
-from t2a.agents.specialists.guess_tests import suggest_test_command
-from t2a.constraints.language.folding import word_set, words
+from t2a.constraints.language.folding import words
 from t2a.constraints.model.records import AgentProposal, TaskSpec
+from t2a.memory.search.terms import FUNCTION_MARK, terms
 
 MAX_FILES_CITED = 5
 MAX_TERMS = 24
 MAX_CHARACTERS_READ = 8_000_000
 
-_COMMON = word_set(
-    """a an the of to in on at by for from with and or but not no is are was be it its this that these as so
-    if when why how what where which do does should can we i you my our all any some into up out fix add
-    make use update change remove refactor improve review check find explain module code file bug issue please
-    修复 添加 增加 新增 修改 重构 优化 检查 问题 一下 模块 代码"""
-)
+_COMMON_WORDS = """fix add make use update change remove refactor improve review check find explain module
+    code file bug issue please 修复 添加 增加 新增 修改 重构 优化 检查 问题 一下 模块 代码"""
+_TEST_COMMANDS = {
+    "python -m pytest": ".py .pyi",
+    "npm test": ".js .jsx .mjs .cjs .ts .tsx .vue .svelte",
+    "cargo test": ".rs",
+    "go test ./...": ".go",
+    "bundle exec rake test": ".rb",
+    "mvn test": ".java",
+    "gradle test": ".kt .kts .groovy",
+    "dotnet test": ".cs .fs",
+    "mix test": ".ex .exs",
+    "vendor/bin/phpunit": ".php",
+    "swift test": ".swift",
+    "ctest": ".c .cc .cpp .h .hpp",
+}
 _DEFINES = r"\b(?:def|defp|class|fn|func|function|struct|interface|enum|trait|type|module|const|let|var)\s+"
 _OPEN_NOTE = re.compile(r"\b(?:TODO|FIXME|XXX|HACK)\b")
 
@@ -74,12 +82,11 @@ class LocalSpecialist(BaseSpecialist):
         if notes:
             findings.append(f"{_count(len(notes), 'open TODO or FIXME note')} there, first at {notes[0]}.")
         matched = {term for file in files for term in file.terms}
-        command = suggest_test_command(listing.data)
         proposal = self.propose(
             task,
             " ".join([f"Text search, not a diagnosis, for: {task.objective[:300]}.", *findings]),
             evidence=list(dict.fromkeys(evidence)) or ["note: the scopes hold no readable text file"],
-            test_commands=[command],
+            test_commands=[_guess_test_command(listing.data)],
             confidence=round(0.1 + 0.4 * len(matched) / max(1, len(wanted)), 2),
             metadata={"files_read": len(files), "test_command_source": "guessed from file names; not run"},
         )
@@ -108,31 +115,16 @@ def _read(
     return files
 
 
-@lru_cache(maxsize=1 << 16)
-def _stem(word: str) -> str:
-    return str(EnglishStemmer().stemWord(word))  # One each time, since a stemmer keeps state.
-
-
-def _tokens(text: str) -> list[str]:
-    """Split a text into words, and Chinese into overlapping pairs of characters."""
-    tokens = []
-    for word in words(text):
-        tokens += [word] if word < "\u3400" else [word[at : at + 2] for at in range(len(word) - 1)]
-    return tokens
-
-
 def _terms(objective: str) -> dict[str, str]:
-    """Map the stem of each telling word of the objective to that word."""
-    terms = {_stem(token): token for token in _tokens(objective) if len(token) > 1 and token not in _COMMON}
-    return dict(list(terms.items())[:MAX_TERMS])
+    """Map each telling search term of the objective to the word to show for it."""
+    found = {term: word if word.isascii() else term for word in words(objective) for term in terms(word)}
+    common = set(terms(_COMMON_WORDS))
+    telling = [term for term in found if len(term) > 1 and term[0] != FUNCTION_MARK and term not in common]
+    return {term: found[term] for term in telling[:MAX_TERMS]}
 
 
 def _mentions(text: str, wanted: dict[str, str]) -> Counter[str]:
-    found: Counter[str] = Counter()
-    for token, count in Counter(_tokens(text)).items():
-        if (stem := _stem(token)) in wanted:
-            found[stem] += count
-    return found
+    return Counter(term for term in terms(text) if term in wanted)
 
 
 def _rank(files: list[_File], wanted: dict[str, str]) -> list[_File]:
@@ -159,6 +151,13 @@ def _locate(anchor: str, files: list[_File]) -> tuple[str, list[str]]:
     where = f"defined at {defined}" if defined else f"first at {hits[0][0]}"
     places = [defined or hits[0][0], *(place for place, _ in hits[:MAX_FILES_CITED])]
     return f"{anchor} is on {_count(len(hits), 'line')}, {where}.", places
+
+
+def _guess_test_command(paths: Sequence[str]) -> str:
+    """Name the usual test runner of the commonest language, or else a check that any repository has."""
+    by_suffix = {suffix: name for name, suffixes in _TEST_COMMANDS.items() for suffix in suffixes.split()}
+    votes = Counter(filter(None, (by_suffix.get(PurePosixPath(path).suffix.lower()) for path in paths)))
+    return votes.most_common(1)[0][0] if votes else "git diff --check"
 
 
 def _count(number: int, noun: str) -> str:

@@ -1,21 +1,21 @@
 """Choose the specialist for a task, and make a fresh one."""
 
-import inspect
 import threading
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
+from t2a.agents.files.file_tools import ToolContext
 from t2a.agents.firewall.intent_codes import INTENT_CODES, has_marker, intent_codes
-from t2a.agents.specialists.base import BaseSpecialist, SpecialistRefused
+from t2a.agents.specialists.base import BaseSpecialist, SpecialistProfile, SpecialistRefused
 from t2a.agents.specialists.local import LocalSpecialist
 from t2a.constraints.model.records import TaskSpec
+from t2a.store.format.event import Json
 
 ENTRY_POINT_GROUP = "t2a.specialists"
 # The pipeline answers these through a capsule, so no class stands behind them.
 CAPSULE_SPECIALISTS = ("host", "command")
 
-Factory = Callable[..., BaseSpecialist]
+Factory = Callable[[], BaseSpecialist]
 
 
 class _Registration(NamedTuple):
@@ -44,24 +44,17 @@ class AgentRegistry:
         handles_markers: Sequence[str] = (),
         priority: int = 0,
     ) -> None:
-        """Add a specialist. `factory` is given `allowed_scopes` and `required_anchors` if it takes them."""
+        """Add a specialist. `factory`, usually its class, is called for each task."""
         if specialist_id in self.specialist_ids or not specialist_id.strip():
             raise SpecialistRefused(f"The specialist id {specialist_id!r} is taken or blank. Choose another.")
         if not callable(factory):
-            raise SpecialistRefused(
-                f"The factory of {specialist_id!r} is not callable. Pass the class itself."
-            )
+            raise SpecialistRefused(f"The factory of {specialist_id!r} is not callable. Pass the class.")
         if isinstance(handles_intent, str) or isinstance(handles_markers, str):
-            raise SpecialistRefused(
-                'handles_intent and handles_markers must be tuples, such as ("refactor",).'
-            )
+            raise SpecialistRefused('Give handles_intent and handles_markers as tuples, like ("refactor",).')
         if unknown := [code for code in handles_intent if code not in INTENT_CODES]:
-            raise SpecialistRefused(
-                f"No request has the intent {unknown[0]!r}. Use {', '.join(INTENT_CODES)}."
-            )
-        self._registered[specialist_id] = _Registration(
-            factory, frozenset(handles_intent), frozenset(handles_markers), priority
-        )
+            raise SpecialistRefused(f"{unknown[0]!r} is not an intent code. Use {', '.join(INTENT_CODES)}.")
+        intents, markers = frozenset(handles_intent), frozenset(handles_markers)
+        self._registered[specialist_id] = _Registration(factory, intents, markers, priority)
 
     def load_entry_points(self) -> list[str]:
         """Call each installed `t2a.specialists` function with this registry. Returns the warnings."""
@@ -90,22 +83,18 @@ class AgentRegistry:
         return best if fit(best)[0] else None
 
     def create(
-        self, specialist_id: str, task: TaskSpec, root: Path | str, cancel: threading.Event | None = None
+        self, name: str, task: TaskSpec, root: str, cancel: threading.Event, upstream: Sequence[Json] = ()
     ) -> BaseSpecialist:
-        """Make a new specialist that is ready to `run` the task. Raises `SpecialistRefused`."""
-        if specialist_id not in self._registered:
-            known = ", ".join(self.specialist_ids)
-            raise SpecialistRefused(
-                f"No specialist is registered as {specialist_id!r}. Choose from: {known}."
-            )
-        factory = self._registered[specialist_id].factory
-        offered = {"allowed_scopes": task.allowed_scopes, "required_anchors": task.required_anchors}
+        """Make a new specialist, with its tools, ready to `run` the task. Raises SpecialistRefused."""
         try:
-            accepted = inspect.signature(factory).parameters
-            specialist = factory(**{name: value for name, value in offered.items() if name in accepted})
+            specialist = self._registered[name].factory()
         except Exception as error:
-            raise SpecialistRefused(f"The factory of {specialist_id!r} failed: {error}") from error
-        if not isinstance(specialist, BaseSpecialist):
-            raise SpecialistRefused(f"The factory of {specialist_id!r} must return a BaseSpecialist.")
-        specialist.open(task, root, cancel)
+            raise SpecialistRefused(f"The factory of {name!r} failed: {error}") from error
+        profile = getattr(specialist, "profile", None)
+        if not (isinstance(specialist, BaseSpecialist) and isinstance(profile, SpecialistProfile)):
+            raise SpecialistRefused(f"The factory of {name!r} must return a BaseSpecialist with a profile.")
+        if isinstance(getattr(specialist, "tools", None), ToolContext):
+            raise SpecialistRefused(f"{name!r} has already served a task. Its factory must make a new one.")
+        specialist.tools = ToolContext(root, profile.admit(task), tools=profile.tools, upstream=upstream)
+        specialist.cancel = cancel
         return specialist

@@ -1,11 +1,10 @@
 """Have a registered specialist answer a recorded task, and take its proposals through the gate."""
 
 import threading
-from pathlib import Path
 
 from t2a.agents.ask.notes import close_specialist, open_specialist, recordable
 from t2a.agents.ask.records import find_ask, question_of
-from t2a.agents.files.file_tools import FileToolCall, follow_upstream
+from t2a.agents.files.file_tools import FileToolCall
 from t2a.agents.specialists.base import SpecialistRefused
 from t2a.agents.specialists.registry import AgentRegistry
 from t2a.capsule.protocol.json_text import dump_json
@@ -19,46 +18,41 @@ MOST_CALLS_RECORDED = 1000
 
 
 def run_specialist(
-    workflow: Workflow,
-    registry: AgentRegistry,
-    name: str,
-    task: TaskSpec,
-    workspace: Path,
-    cancel: threading.Event,
+    workflow: Workflow, registry: AgentRegistry, name: str, task_id: str, cancel: threading.Event
 ) -> Verdict | None:
     """Have a specialist answer a task. Return None if it was cancelled; the caller records that."""
-    workflow.write(lambda transaction: open_specialist(transaction, task.task_id, name))
-    question = workflow.read(lambda view: question_of(view, find_ask(view, task.task_id)))
+    workflow.write(lambda transaction: open_specialist(transaction, task_id, name))
+    question = workflow.read(lambda view: question_of(view, find_ask(view, task_id)))
+    task, upstream = TaskSpec.model_validate(question["task"]), question.get("earlier_results", ())
     calls: list[FileToolCall] = []
     answers: list[bytes] = []
     failure = "no_proposal", f"The specialist {name!r} proposed nothing. Try another, or a wider scope."
     try:
-        specialist = registry.create(name, task, workspace, cancel)
-        follow_upstream(specialist.tools, question.get("earlier_results", ()))
+        specialist = registry.create(name, task, question["workspace"], cancel, upstream)
         calls = specialist.tools.calls
         answers = _by_confidence(specialist.run(task))
     except SpecialistRefused as error:
         failure = "refused", str(error)
     except (Exception, SystemExit) as error:  # Its author's fault must end in a record, like any other.
         failure = "failed", f"The specialist {name!r} raised {type(error).__name__}: {error}"
-    _record_calls(workflow, task.task_id, calls)
+    _record_calls(workflow, task_id, calls)
     if cancel.is_set():
         return None
     if not answers:
         code, message = failure[0], recordable(failure[1])
-        close_specialist(workflow, task.task_id, code, message)
-        return Verdict("rejected", task.task_id, (Violation("specialist", code, "", message),))
+        close_specialist(workflow, task_id, code, message)
+        return Verdict("rejected", task_id, (Violation("specialist", code, "", message),))
 
     # A task commits once, but every proposal gets its verdict on record first.
     best = answers[0]
     if answers[1:]:
-        passed = [a for a in answers if workflow.submit(task.task_id, a, "domain").status == "accepted"]
+        passed = [a for a in answers if workflow.submit(task_id, a, "domain").status == "accepted"]
         best = (passed or answers)[0]
     if cancel.is_set():
         return None
-    verdict = workflow.submit(task.task_id, best)
+    verdict = workflow.submit(task_id, best)
     if verdict.status == "rejected":
-        close_specialist(workflow, task.task_id, "rejected")
+        close_specialist(workflow, task_id, "rejected")
     return verdict
 
 
@@ -75,6 +69,4 @@ def _record_calls(workflow: Workflow, task_id: str, calls: list[FileToolCall]) -
         log = b"".join(line for line in lines if not secret_in(line))
         data = {"calls": len(calls), "refused": sum(bool(call.error) for call in calls)}
         texts = {"tool_calls.jsonl": log}
-        workflow.write(
-            lambda transaction: transaction.append("note", task_id, "tools used", data=data, texts=texts)
-        )
+        workflow.write(lambda open_: open_.append("note", task_id, "tools used", data=data, texts=texts))

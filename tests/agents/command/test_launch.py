@@ -10,7 +10,8 @@ from unittest.mock import patch
 import pytest
 
 from support.chat_server import llm_agent
-from t2a.agents.command.launch import run_agent
+from t2a.agents.command import launch
+from t2a.agents.command.config import AgentCommand
 from t2a.agents.command.prompt import render_prompt
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
@@ -24,6 +25,11 @@ pids = [os.getpid(), *(subprocess.Popen(sleeper, start_new_session=own).pid for 
 open("pids.tmp", "w").write(" ".join(map(str, pids))); os.rename("pids.tmp", "pids")
 {after}
 """
+
+
+def run_agent(argv, prompt, *, timeout=300, cancel=None, cwd=None):
+    command = AgentCommand(tuple(argv), timeout, unattended=False, salt="")
+    return launch.run_agent(command, prompt, cancel or threading.Event(), cwd, ())
 
 
 def python(code, *arguments):
@@ -75,7 +81,7 @@ def test_a_non_zero_exit_fails_with_the_end_of_stderr_even_after_an_answer():
 
 def test_prose_alone_is_kept_for_the_repair_round():
     outcome = run_agent(python("print('I would rather not.')"), "")
-    assert (outcome.status, outcome.answer, outcome.ok) == ("no_json", "I would rather not.", False)
+    assert (outcome.status, outcome.answer) == ("no_json", "I would rather not.")
 
 
 def test_an_error_in_the_envelope_fails_despite_exit_code_zero():
@@ -88,9 +94,7 @@ def test_an_error_in_the_envelope_fails_despite_exit_code_zero():
 @pytest.mark.parametrize(
     ("argv", "remedy"),
     [
-        ([], "empty"),
         (["t2a-no-such-agent"], "Install it"),
-        (["agent -p"], "on its own"),
         (["."], "full path"),
     ],
 )
@@ -154,7 +158,9 @@ def test_cancelling_ends_every_descendant(before):
 
 @linux_only
 def test_killing_t2a_outright_ends_every_descendant():
-    code = "import sys; from t2a.agents.command.launch import run_agent; run_agent(sys.argv[1:], '')"
+    code = """import sys, threading
+from t2a.agents.command import config, launch
+launch.run_agent(config.AgentCommand(sys.argv[1:], 300, False, ""), "", threading.Event(), None, ())"""
     with subprocess.Popen([sys.executable, "-c", code, *family()]) as t2a:
         eventually(Path("pids").exists)
         assert len(survivors()) == 3

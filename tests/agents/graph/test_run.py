@@ -1,5 +1,6 @@
 import json
 import os
+import random
 import shutil
 import signal
 import subprocess
@@ -77,6 +78,63 @@ def test_independent_nodes_overlap(workflow):
     assert len(t2a("records", "--json").json["records"]) == 3
 
 
+def test_a_slow_node_does_not_hold_back_another_branch(workflow):
+    both_running = threading.Barrier(2, timeout=60)
+
+    def meet(specialist):
+        both_running.wait()
+        return [TOTALS]
+
+    nodes = [node("slow", "meet"), node("b", "meet", "a"), node("a", "local")]
+    result = pipeline_of(workflow, meet=meet).run(nodes)
+    assert (result.status, list(result.nodes)) == ("committed", ["slow", "b", "a"])
+
+
+def test_an_exception_fails_its_node_and_stops_the_graph_but_undoes_no_commit(workflow):
+    nodes = [node("first", "local"), node("a", "broken", "first"), node("b", "local", "a")]
+    first, a, b = pipeline_of(workflow, broken=lambda _: 1 / 0).run(nodes).nodes.values()
+    assert (first.state, a.state, b.state, b.message) == ("committed", "failed", "cancelled", "a failed")
+    assert "ZeroDivisionError" in a.violations[0].message
+
+
+def test_ctrl_c_cancels_running_and_unstarted_nodes_before_it_propagates(workflow):
+    started = threading.Event()
+
+    def slow(specialist):
+        started.set()
+        assert specialist.cancel.wait(60)
+        return [TOTALS]
+
+    def interrupt(report):
+        assert started.wait(60)
+        raise KeyboardInterrupt
+
+    nodes = [node("a", "local"), node("b", "slow"), node("c", "local", "a")]
+    with pytest.raises(KeyboardInterrupt):
+        pipeline_of(workflow, slow=slow).run(nodes, on_node=interrupt)
+    assert workflow.read(lambda view: len(list(view.events(outcome="cancelled")))) == 2
+    assert len(t2a("records", "--json").json["records"]) == 1
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_in_any_graph_each_node_ends_once_and_runs_only_after_its_dependencies_commit(workflow, seed):
+    chance, names, heard = random.Random(seed), "abcdefg", []
+    shape = {n: [m for m in names[:i] if chance.random() < 0.3] for i, n in enumerate(names)}
+    fates = {name: chance.choice(["good"] * 8 + ["bad", "host"]) for name in names}
+    pipeline = pipeline_of(workflow, good=lambda _: [TOTALS], bad=lambda _: [])
+    graph = [node(name, fates[name], *shape[name]) for name in names]
+    nodes = pipeline.run(graph, on_node=lambda report: heard.append(report.id)).nodes
+    assert sorted(heard) == list(names)
+    is_stopped = any(report.state == "rejected" for report in nodes.values())
+    for name, report in nodes.items():
+        is_ready = all(nodes[other].state == "committed" for other in shape[name])
+        assert is_ready or report.task_id is None
+        expected = {"good": "committed", "bad": "rejected", "host": "waiting"}[fates[name]]
+        assert report.state == (expected if is_ready else "blocked") or (
+            is_stopped and report.state == "cancelled"
+        )
+
+
 def test_a_specialists_rejection_cancels_the_rest_on_record_but_for_the_hosts_task(workflow):
     started = threading.Event()
 
@@ -136,10 +194,12 @@ def test_an_edit_repeats_only_that_node_and_those_after_it(workflow):
 
 
 def test_every_node_passes_the_firewall_before_any_runs(home):
-    save(node("a", "local"), node("b", request="Thanks!"), node("c", "nobody"))
+    outside = node("d") | {"scopes": ["../x"]}
+    save(node("a", "local"), node("b", request="Thanks!"), node("c", "nobody"), outside)
     problems = t2a("run", "graph.json", code=2).err
     assert "Node 'b'" in problems
     assert "Node 'c'" in problems
+    assert "'../x' leaves the workspace" in problems
     assert not home.exists()
     save(node("a", "local"), node("b", request=f"Rotate {invented_token()} in the script"))
     assert t2a("run", "graph.json", "--json", code=1).json["violations"][0]["check"] == "secret"

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from t2a.agents.graph.spec import Node, load_graph, parse_graph
+from t2a.agents.graph.spec import load_graph, parse_graph
 from t2a.store.errors import InputError
 
 
@@ -11,12 +11,16 @@ def node(name, **fields):
 
 
 def test_a_graph_is_an_object_or_a_bare_list_of_nodes():
-    nodes = [node("a", specialist=None), node("b", anchors=["x"], specialist="local", depends_on=["a", "a"])]
-    expected = (
-        Node("a", "Fix the rounding", ("src/",)),
-        Node("b", "Fix the rounding", ("src/",), ("x",), "local", ("a",)),
-    )
-    assert parse_graph({"nodes": nodes}) == parse_graph(nodes) == dict(zip("ab", expected, strict=True))
+    nodes = [
+        node("a", specialist=None, anchors=None),
+        node("b", anchors=["x"], specialist="local", depends_on=["a", "a"]),
+    ]
+    graph = parse_graph(nodes)
+    assert parse_graph({"nodes": nodes}) == graph
+    assert {name: tuple(each.model_dump().values()) for name, each in graph.items()} == {
+        "a": ("a", "Fix the rounding", ("src/",), (), None, ()),
+        "b": ("b", "Fix the rounding", ("src/",), ("x",), "local", ("a",)),
+    }
 
 
 @pytest.mark.parametrize(
@@ -26,13 +30,16 @@ def test_a_graph_is_an_object_or_a_bare_list_of_nodes():
         ({"a": {}}, "one node or more"),
         (["a"], "/nodes/0: a node must be an object"),
         ([node("a"), node("a")], "2 nodes have the id 'a'"),
-        ([node("lint"), node("b", depends_on=["lnit"])], "'lnit', which is no node. Did you mean 'lint'"),
+        (
+            [node("lint"), node("b", depends_on=["lnit"])],
+            "'lnit', but no node has that id. Did you mean 'lint'",
+        ),
         ([node("a", depends_on=["a"])], "cycle: a -> a"),
         ([node(a, depends_on=[b]) for a, b in ("ab", "bc", "ca")], "cycle: a -> b -> c -> a"),
         ([node("a", dependsOn=[])], "/nodes/0/dependsOn: unknown field. Did you mean 'depends_on'"),
         ([node("a", scopes="src/")], "/nodes/0/scopes: must be a list"),
-        ([node("a", scopes=[])], "/nodes/0/scopes: is missing"),
-        ([node("a", scopes=["../x"])], "leaves the workspace"),
+        ([node("a", scopes=[])], "/nodes/0/scopes: must name the files"),
+        ([node("a", anchors=["x", " "])], "/nodes/0/anchors/1: .* not blank"),
         ([node(7)], "/nodes/0/id: must be a string"),
         ([node("a\x1b[2J")], "printable"),
     ],

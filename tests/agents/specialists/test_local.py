@@ -9,7 +9,7 @@ from t2a.constraints.gate.run import check
 
 
 def analyse(root, task, cancel=None):
-    return AgentRegistry().create("local", task, root, cancel).run(task)
+    return AgentRegistry().create("local", task, root, cancel or threading.Event()).run(task)
 
 
 def test_it_points_at_the_definition_the_uses_and_the_open_notes(project):

@@ -1,10 +1,12 @@
 from dataclasses import replace
+from threading import Event
 
 import pytest
 
 from support.tasks import task_for
-from t2a.agents import AgentRegistry, BaseSpecialist, SpecialistProfile
+from t2a.agents import AgentRegistry, BaseSpecialist, Pipeline, SpecialistProfile
 from t2a.agents.specialists.base import SpecialistRefused
+from t2a.store import InputError
 
 TASK = task_for("Review the open TODO notes in billing")
 
@@ -20,7 +22,7 @@ class Reviewer(BaseSpecialist):
 def create(factory, root):
     registry = AgentRegistry()
     registry.register("reviewer", factory)
-    return registry.create("reviewer", TASK, root)
+    return registry.create("reviewer", TASK, root, Event())
 
 
 def with_profile(**changes):
@@ -81,16 +83,14 @@ def test_a_narrower_profile_narrows_the_tools(project):
 
 
 def test_each_task_gets_a_fresh_specialist_and_a_reused_one_is_refused(project):
-    registry, shared, offers = AgentRegistry(), Reviewer(), []
-    registry.register(
-        "fresh", lambda allowed_scopes=(), required_anchors=(): offers.append(allowed_scopes) or Reviewer()
-    )
+    registry, shared = AgentRegistry(), Reviewer()
+    registry.register("fresh", Reviewer)
     registry.register("shared", lambda: shared)
-    assert registry.create("fresh", TASK, project) is not registry.create("fresh", TASK, project)
-    assert offers == [TASK.allowed_scopes] * 2
-    registry.create("shared", TASK, project)
+    first, second = (registry.create("fresh", TASK, project, Event()) for _ in range(2))
+    assert first is not second
+    registry.create("shared", TASK, project, Event())
     with pytest.raises(SpecialistRefused, match="already served"):
-        registry.create("shared", TASK, project)
+        registry.create("shared", TASK, project, Event())
 
 
 @pytest.mark.parametrize(
@@ -108,9 +108,9 @@ def test_a_registration_that_could_not_work_is_refused(arguments):
         AgentRegistry().register(*arguments)
 
 
-def test_an_unknown_id_or_a_bad_factory_is_a_clear_error(project):
-    with pytest.raises(SpecialistRefused, match="Choose from: host, command, local"):
-        AgentRegistry().create("locl", TASK, project)
+def test_an_unknown_id_or_a_bad_factory_is_a_clear_error(project, workflow):
+    with pytest.raises(InputError, match="Choose from: host, command, local"):
+        Pipeline(workflow).submit("Review the totals", ["src/"], specialist="locl")
     for factory in (lambda: 1 / 0, lambda: object()):
         with pytest.raises(SpecialistRefused, match="The factory of 'reviewer'"):
             create(factory, project)
