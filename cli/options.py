@@ -148,6 +148,7 @@ newest_option = click.option(
 inline_option = click.option(
     "--inline", is_flag=True, help="Also print the capsule's prompt, input and schema."
 )
+secrets_option = click.option("--with-secrets", is_flag=True, help="Also print what looks like a secret.")
 task_dir_argument = click.argument("task_dir", metavar="DIR", type=click.Path(path_type=Path, readable=False))
 
 

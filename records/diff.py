@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from t2a.capsule.protocol.json_text import canonical
+from t2a.capsule.protocol.screening import withheld_if_secret, without_secrets
 from t2a.capsule.tools.case import Review
 from t2a.capsule.tools.comparison import Change, Comparison, Deferred, Step, undo_of
 from t2a.constraints.model.violation import pointer
@@ -26,7 +27,7 @@ class RecordChange(NamedTuple):
 
     @property
     def name(self) -> str:
-        return f"{self.collection}/{self.key}"
+        return f"{self.collection}/{withheld_if_secret(self.key)}"
 
     @property
     def label(self) -> str:
@@ -41,6 +42,12 @@ class RecordChange(NamedTuple):
         return "at its earlier value" if self.new else "deleted"
 
     @property
+    def is_real(self) -> bool:
+        """Whether the values differ, if only in a secret that `lines` withholds, or either is in conflict."""
+        old, new = (record and canonical(record.value) for record in (self.old, self.new))
+        return old != new or any(record and record.conflicts for record in (self.old, self.new))
+
+    @property
     def lines(self) -> list[tuple[str, str]]:
         lines = [
             (sign, f"{path or 'value'}: {_shown(value)}")
@@ -48,7 +55,7 @@ class RecordChange(NamedTuple):
             for sign, value in zip("-+", pair, strict=True)
             if value is not _ABSENT
         ]
-        sides = self.new.conflicts if self.new else ()
+        sides = self._other_sides()
         return [*lines, *((" ", f"other side: {'deleted' if v is None else _shown(v)}") for v in sides)]
 
     @property
@@ -62,16 +69,20 @@ class RecordChange(NamedTuple):
         ]
         return {
             "collection": self.collection,
-            "key": self.key,
+            "key": withheld_if_secret(self.key),
             "change": self.label,
             "fields": fields,
-            "conflicts": list(self.new.conflicts) if self.new else [],
+            "conflicts": self._other_sides(),
             "steps": [step._asdict() for step in self.steps],
             "undo": self.undo,
         }
 
     def _changed_fields(self) -> Iterator[tuple[str, Any, Any]]:
-        return _differences("", *(record.value if record else _ABSENT for record in (self.old, self.new)))
+        values = (without_secrets(record.value) if record else _ABSENT for record in (self.old, self.new))
+        return _differences("", *values)
+
+    def _other_sides(self) -> list[Any]:
+        return list(map(without_secrets, self.new.conflicts)) if self.new else []
 
 
 def _differences(path: str, old: Any, new: Any) -> Iterator[tuple[str, Any, Any]]:
@@ -110,7 +121,7 @@ def compare(comparison: Comparison, tool: str) -> list[Change]:
     for name in sorted(steps):
         if name in new_records:  # It exists at one point only, so it has changed whatever its value.
             changes.append(Deferred(name, steps[name], read))
-        elif (change := read(name)).lines or (change.old and change.old.conflicts):
+        elif (change := read(name)).is_real:
             changes.append(change)
     return changes
 

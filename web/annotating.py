@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from t2a.capsule.protocol.json_text import BadJson, parse_json
-from t2a.capsule.reading.describe import readable
+from t2a.capsule.protocol.screening import without_secrets
+from t2a.capsule.reading.describe import screened
 from t2a.constraints.model.violation import Violation, pointer
 
 LONGEST_TEXT = 20_000
@@ -32,11 +33,11 @@ class Annotated(NamedTuple):
 
 def annotate(output: bytes | None, violations: Sequence[Violation]) -> Annotated:
     try:
-        value = parse_json(output or b"")
+        value = without_secrets(parse_json(output or b""))
     except BadJson:
         value = None
     if not (value and isinstance(value, dict | list)):
-        text = None if output is None else readable(output)
+        text = None if output is None else screened(output)
         return Annotated(list(violations), [], text and text[:LONGEST_TEXT], len(text or "") > LONGEST_TEXT)
     fields = dict(_fields(value, "", 0))
     general: list[Violation] = []

@@ -1,4 +1,4 @@
-"""The Jinja environment. Everything printed is escaped, and hidden characters are made visible."""
+"""The Jinja environment. All that it prints is escaped, with hidden characters shown and secrets withheld."""
 
 import json
 import re
@@ -12,6 +12,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import escape
 
+from t2a.capsule.protocol.screening import withheld_if_secret
 from t2a.capsule.reading.describe import one_line
 from t2a.capsule.tools.comparison import telling
 from t2a.capsule.tools.credit import named
@@ -128,4 +129,5 @@ def patch_lines(diff: str) -> Iterator[tuple[str, str]]:
 def _visible(value: object) -> object:
     if type(value) is not str:  # Markup, from a macro, has been through here already.
         return value
-    return "\r".join(map(visible, value.split("\r")))  # A page shows a CR as the line end that it is.
+    lines = withheld_if_secret(value).split("\r")  # A page shows a CR as the line end that it is.
+    return "\r".join(map(visible, lines))

@@ -49,6 +49,12 @@ class ToolRule(NamedTuple):
     def to_json(self) -> dict[str, Any]:
         return {name: value for name, value in self._asdict().items() if value}
 
+    def screened(self) -> ToolRule:
+        """Return the rule as it may be printed, with any secret withheld."""
+        from t2a.capsule.protocol.screening import without_secrets
+
+        return ToolRule(**without_secrets(self.to_json()))
+
     def is_broken_by(self, call: CommandLine | FileEdit) -> bool:
         """Judge a call on its own, as if nothing that `needs` names had run before it."""
         if isinstance(call, FileEdit):

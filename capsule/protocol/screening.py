@@ -1,7 +1,9 @@
 """Keep secrets out of the ledger: every text is scanned before it is appended."""
 
+import json
 from contextlib import suppress
 from functools import lru_cache
+from typing import Any
 
 from t2a.capsule.protocol.decoding import decode_text
 from t2a.constraints.model.violation import Violation
@@ -10,9 +12,29 @@ from t2a.store.errors import T2AError
 WITHHELD = "(not shown: it holds what looks like a secret)"
 
 
+class IncompleteCopy(T2AError):
+    """Raised after a command has printed a copy of stored data, so that nobody takes it for a whole one."""
+
+    def __init__(self, how_to_purge: str) -> None:
+        super().__init__(
+            "What looks like a secret was withheld, so this output is not a whole copy. Change the secret, "
+            f"and erase it: {how_to_purge}. If it is no secret, add --with-secrets."
+        )
+
+
 def withheld_if_secret(text: str) -> str:
     """Keep a stored text from a reader if it holds a secret, which an older scanner may have let in."""
     return WITHHELD if _kind_in(text) else text
+
+
+def without_secrets(value: Any) -> Any:
+    """Withhold the parts of a JSON value that hold a secret. A field's name can make its value one."""
+    if not _kind_in(json.dumps(value, ensure_ascii=False)):
+        return value
+    if isinstance(value, dict):
+        fields = ((withheld_if_secret(name), without_secrets(part)) for name, part in value.items())
+        return {name: WITHHELD if _kind_in(json.dumps({name: part})) else part for name, part in fields}
+    return list(map(without_secrets, value)) if isinstance(value, list | tuple) else WITHHELD
 
 
 def secret_in(text: bytes | str, where: str = "it") -> Violation | None:

@@ -3,6 +3,7 @@
 import json
 
 from t2a.capsule.protocol.decoding import decode_text
+from t2a.capsule.protocol.screening import withheld_if_secret
 from t2a.capsule.tools.credit import credit_of, named
 from t2a.capsule.tools.reverts import undone_by
 from t2a.capsule.tools.task import INPUT_TEXT, OUTPUT_TEXT, load_task
@@ -15,6 +16,8 @@ _LINE = 100
 
 
 def one_line(text: str, width: int = _LINE) -> str:
+    """Shorten a stored text for a listing. It is screened first, since a part of a secret would pass."""
+    text = withheld_if_secret(text[: 4 * width + 1])
     line = " ".join(text[: 4 * width].split())
     return line if len(line) <= width and len(text) <= 4 * width else line[: width - 3] + "..."
 
@@ -24,6 +27,10 @@ def readable(text: bytes) -> str:
         return decode_text(text)
     except ValueError:
         return text.decode(errors="backslashreplace")
+
+
+def screened(text: bytes) -> str:
+    return withheld_if_secret(readable(text))
 
 
 def summary(workflow: Workflow, view: View, event: Event) -> str:
@@ -75,13 +82,14 @@ def mentions(workflow: Workflow, view: View, event: Event, words: str) -> bool:
     return any(spelling in text for text in map(str.casefold, texts) for spelling in spellings)
 
 
-def full_entry(workflow: Workflow, view: View, event: Event) -> Json:
+def full_entry(workflow: Workflow, view: View, event: Event, *, with_secrets: bool = False) -> Json:
     """Describe an event as `entry` does, and add its data and its texts. A purged text is null."""
     texts = {name: view.text(event, name) for name in event.texts if name != PERSON_TEXT}
+    shown = readable if with_secrets else screened
     return {
         **entry(workflow, view, event),
         "data": event.data,
-        "texts": {name: None if text is None else readable(text) for name, text in texts.items()},
+        "texts": {name: None if text is None else shown(text) for name, text in texts.items()},
         "assets": event.assets,
     }
 

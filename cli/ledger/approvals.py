@@ -6,6 +6,7 @@ from functools import partial
 import click
 
 from t2a.agents.command.tools import LaunchTool
+from t2a.capsule.protocol.screening import without_secrets
 from t2a.capsule.protocol.verdict import Verdict
 from t2a.capsule.reading import escaped
 from t2a.capsule.reading.describe import summary
@@ -49,7 +50,7 @@ def approvals(call: Call) -> None:
             {**held.to_json(), "summary": line, **({"home": home} if home else {})}
             for home, held, _, line, _ in waiting
         ]
-        return output.say_json({"approvals": entries})
+        return output.say_json({"approvals": without_secrets(entries)})
     for home, held, origin, line, lines in waiting:
         origin += f", in the {home}'s home" if home else ""
         output.say_styled(output.styled(held.task.id, fg="yellow"), output.safe(f"{origin}: {line}"))

@@ -12,7 +12,7 @@ from t2a.capsule.tools.task import Task, find_task, load_task
 from t2a.capsule.workflow.workflow import Workflow
 from t2a.cli import output
 from t2a.cli.memory.read import by_option
-from t2a.cli.options import TEXT, Call, command, newest_option
+from t2a.cli.options import TEXT, Call, command, newest_option, secrets_option
 from t2a.store import clock
 from t2a.store.cache.view import View
 from t2a.store.errors import InputError, UnknownId
@@ -82,14 +82,15 @@ for _option in log.params:
 @command("t2a show memory-3f9a1c07b2d4", "t2a show 8c41e0a7")
 @click.argument("name", metavar="ID", type=TEXT)
 @click.option("--patch", is_flag=True, help="Print only a checked record's hunks, as a diff for `git apply`.")
-def show(call: Call, name: str, patch: bool) -> None:
+@secrets_option
+def show(call: Call, name: str, patch: bool, with_secrets: bool) -> None:
     """Show one event, or all the events of one task, with their texts."""
     if patch:
         from t2a.cli.pipeline.records import say_patch
 
         return say_patch(call, name)
     workflow = call.homes().holding(find_event_or_task, name)
-    shown = workflow.read(lambda view: _event_or_task(workflow, view, name))
+    shown = workflow.read(lambda view: _event_or_task(workflow, view, name, with_secrets))
     if call.as_json:
         return output.say_json(shown)
     if "events" in shown:
@@ -117,12 +118,12 @@ def _task_named(view: View, name: str) -> Task:
         raise UnknownId("event or task", name) from None
 
 
-def _event_or_task(workflow: Workflow, view: View, name: str) -> Json:
+def _event_or_task(workflow: Workflow, view: View, name: str, with_secrets: bool) -> Json:
+    full_entry = partial(describe.full_entry, workflow, view, with_secrets=with_secrets)
     if not load_task(view, name) and (event := view.find(name)):
-        return describe.full_entry(workflow, view, event)
+        return full_entry(event)
     task = _task_named(view, name)
-    events = [describe.full_entry(workflow, view, event) for event in task.events]
-    return {"task_id": task.id, "tool": task.tool, "events": events}
+    return {"task_id": task.id, "tool": task.tool, "events": list(map(full_entry, task.events))}
 
 
 def _say_event(entry: Json, *, in_full: bool) -> None:

@@ -7,8 +7,9 @@ import click
 
 from t2a.agents.rules.language import ToolRule
 from t2a.agents.rules.reading import in_force
+from t2a.capsule.protocol.screening import IncompleteCopy, secret_in
 from t2a.cli import output
-from t2a.cli.options import Call, command
+from t2a.cli.options import Call, command, secrets_option
 from t2a.hosts.settings.files import Unusable, read_file
 from t2a.memory.tables import shortlist
 from t2a.memory.transfer.exporter import EXPORT_FORMATS
@@ -28,7 +29,10 @@ from t2a.store.errors import InputError
 @click.option("--all", "with_pruned", is_flag=True, help="Include pruned memories.")
 @click.option("--into", type=Path, metavar="FILE", help="With --format agents: update its block in FILE.")
 @click.option("--check", is_flag=True, help="With --into: write nothing, and exit 1 if the block is stale.")
-def export(call: Call, format: str | None, with_pruned: bool, into: Path | None, check: bool) -> None:
+@secrets_option
+def export(
+    call: Call, format: str | None, with_pruned: bool, into: Path | None, check: bool, with_secrets: bool
+) -> None:
     """Print this home's active memories. `import` reads the JSON Lines back intact."""
     format = format or ("agents" if into else "jsonl")
     if call.as_json and format != "jsonl":
@@ -40,9 +44,13 @@ def export(call: Call, format: str | None, with_pruned: bool, into: Path | None,
     elif format == "agents":
         output.say_file(_block(call, None) + "\n")
     else:
-        output.say_file(call.memory().export(format, pruned=with_pruned))
+        lines = call.memory().export(format, pruned=with_pruned).split("\n")
+        shown = [line for line in lines if with_secrets or not secret_in(line)]
+        output.say_file("\n".join(shown))
         if not with_pruned and (left_out := call.workflow().read(shortlist.tally).pruned):
             output.warn(f"Left out {output.plural(left_out, 'pruned memory', 'pruned memories')}; see --all.")
+        if shown != lines:
+            raise IncompleteCopy('`t2a-memory purge ID`. `t2a-memory read --json` marks it "not shown"')
 
 
 def _block(call: Call, into: Path | None) -> str:
@@ -54,7 +62,7 @@ def _block(call: Call, into: Path | None) -> str:
         raise InputError(
             f"{workflow.home.path} is no home yet. Run `t2a init`, which fetches the team's memory."
         )
-    rules = [_in_words(each.rule) for each in workflow.read(in_force)]
+    rules = [_in_words(each.rule.screened()) for each in workflow.read(in_force)]
     return for_agents(Homes(workflow), rules, into)
 
 

@@ -6,9 +6,10 @@ from typing import Any
 import click
 
 from t2a.capsule.protocol.json_text import BadJson, parse_json
+from t2a.capsule.protocol.screening import IncompleteCopy, without_secrets
 from t2a.capsule.workflow.workflow import Workflow
 from t2a.cli import output
-from t2a.cli.options import TEXT, Call, at_option, command
+from t2a.cli.options import TEXT, Call, at_option, command, secrets_option
 from t2a.records import queries
 from t2a.records.model import Record
 from t2a.records.unreviewed import marked
@@ -23,8 +24,15 @@ from t2a.store.format.event import Json
 @at_option
 @click.option("--where", multiple=True, type=TEXT, metavar="FIELD=VALUE", help="Only matching records.")
 @click.option("--history", is_flag=True, help="Every version of the record, oldest first.")
+@secrets_option
 def get(
-    call: Call, name: str, key: str | None, at: str | None, where: tuple[str, ...], history: bool
+    call: Call,
+    name: str,
+    key: str | None,
+    at: str | None,
+    where: tuple[str, ...],
+    history: bool,
+    with_secrets: bool,
 ) -> None:
     """Print a record as JSON; without a key, a collection's records as JSON Lines."""
     if (history and key is None) or (where and key is not None):
@@ -44,20 +52,28 @@ def get(
         raise InputError(
             f"{name} has no record {key!r:.80}{' at that point' if at else ''}. `t2a get {name}` lists them."
         )
-    for entry in found:
-        output.say_json(entry)
+    _say_copy(found, with_secrets)
 
 
 @command("t2a changes tickets --after 8c41e0a7")
 @click.argument("name", required=False)
 @click.option("--after", metavar="CURSOR", help="Only the changes since this cursor.")
-def changes(call: Call, name: str | None, after: str | None) -> None:
+@secrets_option
+def changes(call: Call, name: str | None, after: str | None, with_secrets: bool) -> None:
     """Print the changes to records as JSON, with a cursor to pass to --after next time."""
     from t2a.records import feed
 
     workflow = call.workflow() if name is None else with_collection(call, name)
     found = workflow.read(lambda view: feed.read(view, after, name))
-    output.say_json(found._asdict() | {"changes": [change._asdict() for change in found.changes]})
+    _say_copy([found._asdict() | {"changes": [change._asdict() for change in found.changes]}], with_secrets)
+
+
+def _say_copy(entries: list[Json], with_secrets: bool) -> None:
+    shown = entries if with_secrets else without_secrets(entries)
+    for entry in shown:
+        output.say_json(entry)
+    if shown is not entries:
+        raise IncompleteCopy("`t2a purge --collection NAME KEY`")
 
 
 def with_collection(call: Call, name: str) -> Workflow:

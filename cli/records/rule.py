@@ -101,7 +101,7 @@ def test(call: Call, text: str | None, path: str | None, lines: Sequence[str]) -
         rules = [each.rule for each in reading.result]
         paths = paths_in(homes.named(reading.home).home, path) if path else ()
         calls = [command_line(text, rules)] if text else [FileEdit.adding(each, added) for each in paths]
-        broken += [each for each in rules if any(map(each.is_broken_by, calls))]
+        broken += [each.screened() for each in rules if any(map(each.is_broken_by, calls))]
     if not broken:
         require_fetched(call.home())
     _warn_of_missing(call)
@@ -134,7 +134,7 @@ def check(call: Call, base: str, form: str) -> None:
     require_fetched(home)
     edits = branch_edits(str(Project(home).top), base)
     rules = [each.rule for _, each in _read(call, in_force)]
-    found = [(each, breach) for each in rules for edit in edits for breach in each.breaches(edit)]
+    found = [(each.screened(), breach) for each in rules for edit in edits for breach in each.breaches(edit)]
     found.sort(key=lambda pair: pair[0].effect != BLOCK)
     blocked = sum(each.effect == BLOCK for each, _ in found)
     reminded = len(found) - blocked

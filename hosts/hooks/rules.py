@@ -118,7 +118,7 @@ def _denial(rules: Sequence[ToolRule]) -> str:
     from t2a.constraints.shell.patterns import spelled
 
     lines = ['t2a stopped this call. Lines that start with "  |" quote a rule, and bear on this call alone.']
-    for rule in rules:
+    for rule in map(ToolRule.screened, rules):
         first = f"\nFirst run `{spelled(rule.needs)}`, without a pipe. It must succeed after your last edit."
         quoted = re.sub(r"<(?=[/!|\w])", "&lt;", visible(rule.reason + (first if rule.needs else "")))
         lines += [f"It breaks the rule {rule.name}:", *(f"  | {line}" for line in quoted.split("\n"))]

@@ -7,6 +7,7 @@ from typing import Any
 from starlette.responses import Response
 
 from t2a.capsule.protocol.json_text import BadJson, parse_json
+from t2a.capsule.protocol.screening import without_secrets
 from t2a.capsule.tools.reverts import undone_by
 from t2a.capsule.tools.task import Erased
 from t2a.records import queries
@@ -58,7 +59,9 @@ def _records(visit: Visit, view: View, name: str) -> dict[str, Any]:
     with suppress(Erased):
         rules = defined and json.dumps(queries.rules_in(view, defined), indent=2, ensure_ascii=False)
     return {
-        "records": list(marked(view, name, page.items)),
+        "records": [
+            each._replace(value=without_secrets(each.value)) for each in marked(view, name, page.items)
+        ],
         "next": page.next,
         "count": queries.count(view, name),
         "columns": fields if visit.query("columns") == "all" else fields[:_FIRST_COLUMNS],
