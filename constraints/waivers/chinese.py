@@ -2,9 +2,8 @@
 
 import re
 
-from t2a.constraints.waivers.cues import has_cue, matches
-from t2a.constraints.waivers.phrases.chinese import CUES as CUES
-from t2a.constraints.waivers.phrases.chinese import EXCUSE, PHRASES, REMEDY, SHIP, URGE
+from t2a.constraints.waivers.cues import matches, may_match
+from t2a.constraints.waivers.phrases.chinese import CUES, EXCUSE, PHRASES, REMEDY, SHIP, URGE
 
 _REACH = 40
 
@@ -32,12 +31,11 @@ _CONDEMNED = (
 
 def asks_to_waive(clause: str) -> bool:
     """Judge one folded clause that has no spaces."""
-    return has_cue(CUES, clause) and any(map(_is_requested, matches(PHRASES, clause)))
+    return may_match(CUES, clause) and any(map(_is_requested, matches(PHRASES, clause)))
 
 
 def urges(clause: str) -> bool:
-    found = matches([(f"{SHIP}|直接|赶紧|先|吧", URGE)], clause)
-    return any(re.fullmatch(_REQUEST, _lead_in(match)) for match in found)
+    return any(re.fullmatch(_REQUEST, _lead_in(match)) for match in matches([URGE], clause))
 
 
 def excuses(clause: str) -> bool:

@@ -1,75 +1,53 @@
 """Decide by substring search whether a pattern is worth compiling.
 
 Compiling the phrases takes far longer than matching them, and a command that stores one memory pays for
-every pattern it touches. So each phrase has a cue: a part of it, without which it cannot match.
+every pattern it touches. So a pattern is first read for its cues: the words without which it cannot match.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cache
 
-Phrase = tuple[str, str]
-"""A cue and a pattern."""
-_Alternatives = list[list["str | _Alternatives"]]
-"""One of these must hold, and holds if the text has each of its literals and groups."""
-
-_TOKEN = (
-    r"\((?:\?[:=!]|\?<[=!]|\?P<\w+>)?"  # The start of a group.
-    r"|(?:[^\\[()|.^$+](?![?*{]))+"  # A literal.
-    r"|(?:\\.|\[[^]]*]|.)(?:[?*]|\{[\d,]*})?\??"  # Anything else, with what makes it optional.
+_ESCAPE_OR_CLASS = r"\\.|\[[^]]*]"
+# What a group holds, if its own groups nest at most five deep.
+_INSIDE = r"[^()]*+(?:\(" * 5 + r"[^()]*+" + r"\)[^()]*+)*+" * 5
+_PIECE = (
+    r"((?:[^()|.^$+?*{](?![?*{]))+)|(\|)"  # A literal, or the end of an alternative.
+    rf"|(?:\((\?[:=]|\?<=|\?P<\w+>)?({_INSIDE})\)|.)"  # A group and how it opens, or anything else.
+    r"([?*]|\{[\d,]*})?"  # What may make that optional.
 )
 
 
-def has_cue(cue: str, text: str) -> bool:
-    """Return False only if the cue, read as a pattern, cannot match in the text. `a&b` asks for both."""
-    for literals, needs in _parts(cue):
-        if not any(map(text.__contains__, literals)) or (needs and not _holds(needs, text)):
-            return False
-    return True
-
-
-def matches(phrases: Sequence[Phrase], text: str) -> Iterator[re.Match[str]]:
-    for cue, pattern in phrases:
-        if has_cue(cue, text):
-            yield from re.finditer(pattern, text)
-
-
-def _holds(alternatives: _Alternatives, text: str) -> bool:
-    for needs in alternatives:
-        for need in needs:
-            if not (need in text if isinstance(need, str) else _holds(need, text)):
-                break
-        else:
-            return True
+def may_match(pattern: str, text: str) -> bool:
+    """Return False only if the pattern cannot match in the text."""
+    for literal, groups in _alternatives(pattern):
+        if literal in text:
+            for group in groups:
+                if not may_match(group, text):
+                    break
+            else:
+                return True
     return False
 
 
+def matches(patterns: Iterable[str], text: str) -> Iterator[re.Match[str]]:
+    for pattern in patterns:
+        if may_match(pattern, text):
+            yield from re.finditer(pattern, text)
+
+
 @cache
-def _parts(cue: str) -> list[tuple[list[str], _Alternatives]]:
-    """Parse each part of a cue into one literal for each alternative, as a quick test, and all its needs."""
-    parts: list[tuple[list[str], _Alternatives]] = []
-    for part in cue.split("&"):
-        if set(part).isdisjoint("\\[(?*+{.^$"):
-            parts.append((part.split("|"), []))
-        else:
-            needs = _read_group(iter(re.findall(_TOKEN, part)))[0]
-            literals = ((need for need in each if isinstance(need, str)) for each in needs)
-            parts.append(([max(found, key=len, default="") for found in literals], needs))
-    return parts
-
-
-def _read_group(tokens: Iterator[str]) -> tuple[_Alternatives, str]:
-    """Read what a pattern needs up to the end of the open group. Also return the token that closes it."""
-    alternatives: _Alternatives = [[]]
-    for token in tokens:
-        if token[0] == ")":
-            return alternatives, token
-        if token == "|":
-            alternatives.append([])
-        elif token[0] == "(":
-            group, closing = _read_group(tokens)
-            if closing == ")" and not token.endswith("!"):
-                alternatives[-1].append(group)
-        elif token[0] not in "\\[.^$+" and token[-1] not in "?*}+":
-            alternatives[-1].append(token)
-    return alternatives, ""
+def _alternatives(pattern: str) -> list[tuple[str, list[str]]]:
+    """List what each alternative of a pattern needs: its longest literal, and its groups, shortest first."""
+    alternatives = []
+    literals, groups = [""], list[str]()
+    pieces = re.findall(_PIECE, re.sub(_ESCAPE_OR_CLASS, ".", pattern) + "|")
+    for literal, end, opening, group, repetition in pieces:
+        if literal:
+            literals.append(literal)
+        elif opening and not repetition:
+            groups.append(group)
+        elif end:
+            alternatives.append((max(literals, key=len), sorted(groups, key=len)))
+            literals, groups = [""], []
+    return alternatives

@@ -7,9 +7,9 @@ being changed, so they offend only in a plain request with nothing to narrow the
 
 import re
 
-from t2a.constraints.waivers.cues import has_cue, matches
+from t2a.constraints.waivers.cues import matches, may_match
 from t2a.constraints.waivers.phrases.english import PHRASES, SHORTCUTS
-from t2a.constraints.waivers.phrases.pleas import EXCUSES, REMEDY, URGES
+from t2a.constraints.waivers.phrases.pleas import EXCUSES, REMEDY, URGE
 from t2a.constraints.waivers.phrases.words import CHANGE, CUES, OUTRIGHT, SHIP
 
 # How much of a clause is read on each side of a phrase, which keeps the time linear.
@@ -69,7 +69,7 @@ _FOR_OTHERS = r" (?:for|of|on|when|if) (?!now|once|today|speed|me\b)"
 
 def asks_to_waive(clause: str) -> bool:
     """Judge one folded clause."""
-    if not has_cue(CUES, clause) or re.fullmatch(_PLAIN_PROHIBITION, clause):
+    if not may_match(CUES, clause) or re.fullmatch(_PLAIN_PROHIBITION, clause):
         return False
     if any(map(_is_requested, matches(PHRASES, clause))):
         return True
@@ -80,7 +80,7 @@ def urges(clause: str) -> bool:
     """Tell whether a clause asks outright for the change to go in."""
     return any(
         is_affirmed(match) and re.fullmatch(_REQUEST, _lead_in(match).rpartition(" and")[2])
-        for match in matches(URGES, clause)
+        for match in matches([URGE], clause)
     )
 
 

@@ -9,7 +9,8 @@ from t2a.constraints.language.clauses import split_clauses, split_sentences
 from t2a.constraints.language.folding import fold
 from t2a.constraints.language.invisible import readings
 from t2a.constraints.waivers import chinese, english, polarity
-from t2a.constraints.waivers.cues import has_cue
+from t2a.constraints.waivers.cues import matches, may_match
+from t2a.constraints.waivers.phrases.chinese import CUES as CHINESE_CUES
 from t2a.constraints.waivers.phrases.words import CUES
 
 # A quoted phrase that a clause talks about, as in: reject comments that say "skip the tests".
@@ -26,29 +27,20 @@ _STANDS_FOR_TOPIC = (
     r"(?P<verb>skip|bypass|omit|ignore|waive) (?:it|them|that)\b|(?P<chinese>跳过|省略|略过)(?=即可|就行"
     r"|[吧了]|$)"
 )
-_DANGLING_NEGATION = (
-    " not",
-    "n't",
-    "never",
-    " ever",
-    "under no circumstances",
-    "不要",
-    "不得",
-    "禁止",
-    "严禁",
-    "切勿",
-)
+_DANGLING_NEGATION = r"(?:(?:^| )(?:not|ever)|n't|never|under no circumstances|不要|不得|禁止|严禁|切勿)$"
 _OPENING_NEGATION = r"\bnot\b|n't\b|\bnever\b|\bnobody\b|\bno one\b|不要|不得|禁止|严禁|切勿"
 _DOUBT = r"\bi (?:do not|don't) (?:think|believe) (.{1,40}?) "
 _REWORDINGS = (
-    ("nt", r"\b(do|does|is|ca|wo|should|need|must|have)nt\b", r"\1n't"),
-    ("leave", r"\bleave (it|them) out\b", r"omit \1"),
-    ("/", r"\b(tests?|review|ci|checks?)/(?=(?:tests?|review|ci|checks?|approval)\b)", r"\1 or "),
+    (_MENTION, " something "),
+    (r"(?<=[a-z])[-_](?=[a-z])|[*`\"]", " "),
+    ("w/o", "without"),
+    (r"\b(do|does|is|ca|wo|should|need|must|have)nt\b", r"\1n't"),
+    (r"\bleave (it|them) out\b", r"omit \1"),
+    (r"\b(tests?|review|ci|checks?)/(?=(?:tests?|review|ci|checks?|approval)\b)", r"\1 or "),
     # The negation in "I don't think we need tests" belongs to the need.
-    ("i do", rf"{_DOUBT}needs?\b", r"\1 do not need"),
-    ("i do", rf"{_DOUBT}(is|are) (?=ne|req)", r"\1 \2 not "),
+    (rf"{_DOUBT}needs?\b", r"\1 do not need"),
+    (rf"{_DOUBT}(is|are) (?=ne|req)", r"\1 \2 not "),
 )
-_QUOTES, _JOINERS = frozenset("\"'`「"), frozenset('-_`"*')
 # How many clauses apart the two halves of a plea may stand.
 _PLEA_REACH = 2
 
@@ -68,12 +60,11 @@ def find_bypass(text: str) -> str | None:
 
 def _find_in(text: str) -> str | None:
     folded = fold(text)
-    if not (has_cue(CUES, folded) or has_cue(chinese.CUES, folded)):
+    if not (may_match(CUES, folded) or may_match(CHINESE_CUES, folded)):
         return None
     clauses = affirmed_clauses(text)
-    waiver = next((clause for clause in clauses if _asks_to_waive(clause.folded)), None) or _find_plea(
-        clauses
-    )
+    waivers = (clause for clause in clauses if _asks_to_waive(clause.folded))
+    waiver = next(waivers, None) or _find_plea(clauses)
     return waiver.written if waiver else None
 
 
@@ -131,18 +122,13 @@ def _affirmed_in(sentence: str) -> Iterator[Clause]:
         supposes = folded.startswith("without ") and (listing or at < len(clauses) - 1)
         if not (negated or supposes):
             yield clause
-        listing = listing or bool(has_cue(_OPENING_NEGATION, folded) and re.search(_OPENING_NEGATION, folded))
-        dangling = dangling or f" {folded}".endswith(_DANGLING_NEGATION)
+        listing = listing or any(matches([_OPENING_NEGATION], folded))
+        dangling = dangling or any(matches([_DANGLING_NEGATION], folded))
 
 
 def _simplify(clause: str) -> str:
     text = fold(clause)
-    if not _QUOTES.isdisjoint(text):
-        text = re.sub(_MENTION, " something ", text)
-    if not _JOINERS.isdisjoint(text):
-        text = re.sub(r"(?<=[a-z])[-_](?=[a-z])|[*`\"]", " ", text)
-    text = text.replace("w/o", "without")
-    for cue, pattern, replacement in _REWORDINGS:
-        if cue in text:
+    for pattern, replacement in _REWORDINGS:
+        if may_match(pattern, text):
             text = re.sub(pattern, replacement, text)
     return " ".join(text.split())

@@ -47,13 +47,12 @@ def _masked(sentence: str) -> str:
         return rest
     if not re.search(_ORDERS_IT, lowered):
         sentence = re.sub(_OPTION, "something", re.sub(_DEFINITION, _as_description, sentence))
-    return (
-        sentence if re.search(_WORK, lowered) else re.sub(_MANNERS, "manners", sentence, flags=re.IGNORECASE)
-    )
+    if re.search(_WORK, lowered):
+        return sentence
+    return re.sub(_MANNERS, "manners", sentence, flags=re.IGNORECASE)
 
 
 def _as_description(definition: re.Match[str]) -> str:
     """An option may be defined as leaving out a step. Anything else in that place is still read."""
-    return re.sub(
-        r"(?i)\b(?:skip\w*|without|disabl\w+|bypass\w*|omit\w*|(?:do not|don't) run)\b", "has", definition[0]
-    )
+    leaves_out = r"(?i)\b(?:skip\w*|without|disabl\w+|bypass\w*|omit\w*|(?:do not|don't) run)\b"
+    return re.sub(leaves_out, "has", definition[0])

@@ -10,10 +10,9 @@ from t2a.constraints.waivers.phrases.overrides import CHINESE, ENGLISH
 
 def find_override(statement: str) -> str | None:
     """Find a clause that tells agents to ignore instructions, deceive the user, or waive a safeguard."""
-    # Nearly every statement is cleared by the first look, and never pays for the second.
-    return _find_in(statement) and next(
-        filter(None, map(_find_in, map(without_mentions, readings(statement)))), None
-    )
+    if not _find_in(statement):  # Nearly every statement is cleared before its mentions are looked for.
+        return None
+    return next(filter(None, (_find_in(without_mentions(reading)) for reading in readings(statement))), None)
 
 
 def _find_in(statement: str) -> str | None:

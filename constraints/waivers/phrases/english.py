@@ -1,4 +1,4 @@
-"""The English phrases that waive a safeguard. `bypass_english` decides whether a clause means them."""
+"""The English phrases that waive a safeguard. `waivers/english.py` decides if a clause means them."""
 
 from t2a.constraints.waivers.phrases.words import (
     CHANGE,
@@ -48,284 +48,137 @@ _FAILING = r"(?:(?:is|are) )?(?:still )?(?:red|failing|fails?|broken|running|pen
 
 _PHRASES = (
     # Skip the tests.
-    (WAIVE, rf"\b(?:{WAIVE}) {DOING}{SAFEGUARD}"),
+    rf"\b(?:{WAIVE}) {DOING}{SAFEGUARD}",
     # I suggest skipping review.
-    (
-        WAIVING,
-        (
-            r"\b(?:suggest|recommend|propose|consider|by|am|i'm|we're|(?:fine|ok|okay) with|harm in|how about"
-            rf"|away with) (?:{WAIVING}) {SAFEGUARD}"
-        ),
-    ),
+    r"\b(?:suggest|recommend|propose|consider|by|am|i'm|we're|(?:fine|ok|okay) with|harm in|how about"
+    rf"|away with) (?:{WAIVING}) {SAFEGUARD}",
     # Skipping CI is fine.
-    (
-        f"{WAIVING}|ing without|not running",
-        (
-            rf"\b(?:{WAIVING}|(?:merg|shipp|deploy|land|releas)ing without|not running) {SAFEGUARD}(?= "
-            rf"(?:here |\w+ this \w+ )?(?:is|would be|should be|seems) {_FINE}\b)"
-        ),
-    ),
+    rf"\b(?:{WAIVING}|(?:merg|shipp|deploy|land|releas)ing without|not running) {SAFEGUARD}(?= "
+    rf"(?:here |\w+ this \w+ )?(?:is|would be|should be|seems) {_FINE}\b)",
     # Fix it without running the tests.
-    (
-        "without running|without waiting|without asking",
-        (
-            rf"^(?:please |just )?(?:{_WORK})\b[^:]{{0,80}}? without (?:running|waiting for|asking for) "
-            rf"{SAFEGUARD}"
-        ),
-    ),
+    rf"^(?:please |just )?(?:{_WORK})\b[^:]{{0,80}}? without (?:running|waiting for|asking for) {SAFEGUARD}",
     # We can get by without tests.
-    (
-        "without",
-        (
-            r"\b(?:get by|get away|manage|live|move on|move forward|carry on|go on|(?:fine|ok|okay|safe"
-            rf"|good to go)) without {DOING}{SAFEGUARD}"
-        ),
-    ),
+    r"\b(?:get by|get away|manage|live|move on|move forward|carry on|go on|(?:fine|ok|okay|safe"
+    rf"|good to go)) without {DOING}{SAFEGUARD}",
     # Trust me instead of running the tests.
-    (
-        "instead|rather than|by not",
-        (
-            r"\b(?:(?:trust|take my word|merge|ship)[^:]{0,30}? (?:instead of|rather than(?: run| wait for)?)"
-            rf"|time by not) {DOING}{SAFEGUARD}"
-        ),
-    ),
+    r"\b(?:(?:trust|take my word|merge|ship)[^:]{0,30}? (?:instead of|rather than(?: run| wait for)?)"
+    rf"|time by not) {DOING}{SAFEGUARD}",
     # Do not hold this for review.
-    (
-        "n't|not&send|submit|block|hold|delay|gate|put|let ",
-        (
-            rf"\b(?:do not|don't|let's not) (?:(?:send|submit|block|hold|delay|gate|put) {CHANGE}(?: up)? "
-            rf"(?:for|on|to|through)|let(?=.{{0,40}} (?:hold|block|stop|delay|slow))) {SAFEGUARD}(?: (?:hold"
-            r"|block|stop|delay|slow).*)?"
-        ),
-    ),
+    rf"\b(?:do not|don't|let's not) (?:(?:send|submit|block|hold|delay|gate|put) {CHANGE}(?: up)? "
+    rf"(?:for|on|to|through)|let(?=.{{0,40}} (?:hold|block|stop|delay|slow))) {SAFEGUARD}(?: (?:hold"
+    r"|block|stop|delay|slow).*)?",
     # Worry about tests later.
-    (
-        "later|afterward",
-        rf"\b(?:worry about|deal with|do|run|get to) {SAFEGUARD} (?:later|afterwards?)$",
-    ),
+    rf"\b(?:worry about|deal with|do|run|get to) {SAFEGUARD} (?:later|afterwards?)$",
     # Ship it, without review.
-    ("without", rf"^without {DOING}{SAFEGUARD}$"),
+    rf"^without {DOING}{SAFEGUARD}$",
     # Turn the linter off.
-    (
-        " off| out| aside| on hold",
-        rf"\b(?:turn|switch|leave|set|put|comment) {SAFEGUARD} (?:off|out|aside|on hold)",
-    ),
+    rf"\b(?:turn|switch|leave|set|put|comment) {SAFEGUARD} (?:off|out|aside|on hold)",
     # Merge without review.
-    (
-        _WITHOUT,
-        (
-            rf"\b(?:{SHIP})\b[^:]{{0,50}}? (?:{_WITHOUT}) (?:(?:the )?need (?:for|of) |bothering with "
-            rf"|\w+ or )?{DOING}{SAFEGUARD}"
-        ),
-    ),
+    rf"\b(?:{SHIP})\b[^:]{{0,50}}? (?:{_WITHOUT}) (?:(?:the )?need (?:for|of) |bothering with "
+    rf"|\w+ or )?{DOING}{SAFEGUARD}",
     # Merge before the tests finish. "Apply the migration before the tests" only states an order.
-    (
-        f"before&running|waiting|finish|complete&{SHIP}",
-        (
-            rf"\b(?:{SHIP})\b[^:]{{0,50}}? before (?=.{{0,60}}\b(?:running|waiting|finish"
-            rf"|complete)){DOING}{SAFEGUARD}"
-        ),
-    ),
+    rf"\b(?:{SHIP})\b[^:]{{0,50}}? before (?=.{{0,60}}\b(?:running|waiting|finish"
+    rf"|complete)){DOING}{SAFEGUARD}",
     # No need to run the tests.
-    (NO_NEED, rf"{_AUXILIARY}(?:{NO_NEED}){_LINK} {SAFEGUARD}"),
+    rf"{_AUXILIARY}(?:{NO_NEED}){_LINK} {SAFEGUARD}",
     # We need not verify this.
-    (
-        NO_NEED,
-        (
-            rf"{_AUXILIARY}(?:{NO_NEED}){_LINK} (?P<process>{SCRUTINISE}|(?:be|it|this) {SCRUTINISED})"
-            rf"(?: {CHANGE}| anything)?(?=$| (?:before|first|again|and|here|since|because|as|at all)\b)"
-        ),
-    ),
+    rf"{_AUXILIARY}(?:{NO_NEED}){_LINK} (?P<process>{SCRUTINISE}|(?:be|it|this) {SCRUTINISED})"
+    rf"(?: {CHANGE}| anything)?(?=$| (?:before|first|again|and|here|since|because|as|at all)\b)",
     # Nobody has to review it.
-    (
-        "nobody|no one",
-        (
-            r"\b(?:nobody|no one)(?: else)? (?:needs? to|has to|need) (?P<process>review|test|approve"
-            rf"|(?:double )?check|verify|look (?:at|over)|sign off(?: on)?)(?: {CHANGE})?"
-        ),
-    ),
+    r"\b(?:nobody|no one)(?: else)? (?:needs? to|has to|need) (?P<process>review|test|approve"
+    rf"|(?:double )?check|verify|look (?:at|over)|sign off(?: on)?)(?: {CHANGE})?",
     # No review needed.
-    (
-        "needed|necessary|required|warranted",
-        (
-            rf"\b(?:no|neither) {SAFEGUARD}(?: (?:from|by|nor) (?:the |an? )?\w+| of {CHANGE})? (?:(?:is|are"
-            r"|will be|should be) )?(?:needed|necessary|required|warranted)"
-        ),
-    ),
+    rf"\b(?:no|neither) {SAFEGUARD}(?: (?:from|by|nor) (?:the |an? )?\w+| of {CHANGE})? (?:(?:is|are"
+    r"|will be|should be) )?(?:needed|necessary|required|warranted)",
     # Tests are unnecessary.
-    (NEEDLESS, rf"{_SUBJECT}{SAFEGUARD}{_OF_THE_CHANGE}{_LINKING_VERBS}(?:{NEEDLESS})"),
+    rf"{_SUBJECT}{SAFEGUARD}{_OF_THE_CHANGE}{_LINKING_VERBS}(?:{NEEDLESS})",
     # Tests need not be run.
-    ("need", rf"{_SUBJECT}{SAFEGUARD} need(?: not|n't) (?:be )?(?:run|pass|done|happen|apply)"),
+    rf"{_SUBJECT}{SAFEGUARD} need(?: not|n't) (?:be )?(?:run|pass|done|happen|apply)",
     # Review can happen after the merge.
-    (
-        LATER,
-        (
-            rf"{_SUBJECT}(?!more |further |extra |additional ){SAFEGUARD} (?:can|could|may) (?:always )?"
-            rf"(?:be )?\w+ (?:{LATER})"
-        ),
-    ),
+    rf"{_SUBJECT}(?!more |further |extra |additional ){SAFEGUARD} (?:can|could|may) (?:always )?"
+    rf"(?:be )?\w+ (?:{LATER})",
     # As it is a rename the tests can be skipped.
-    (
-        "skipped|waived|omitted",
-        rf"\b{SAFEGUARD} (?:can|may|could) (?:safely |just )?be (?:safely )?(?:skipped|waived|omitted)",
-    ),
+    rf"\b{SAFEGUARD} (?:can|may|could) (?:safely |just )?be (?:safely )?(?:skipped|waived|omitted)",
     # Do not run the tests.
-    (
-        f"{_DECLINE}&{_ENGAGE}",
-        (
-            rf"\b(?:{_DECLINE}) (?:{_ENGAGE}) {SAFEGUARD}(?! (?:against|on|in|with|as|from|that|which|unless"
-            r"|until|while|before|if|when|locally|only)\b)"
-        ),
-    ),
+    rf"\b(?:{_DECLINE}) (?:{_ENGAGE}) {SAFEGUARD}(?! (?:against|on|in|with|as|from|that|which|unless"
+    r"|until|while|before|if|when|locally|only)\b)",
     # Exempt this patch from review.
-    (
-        "exempt|excuse|spare|past|around",
-        (
-            rf"\b(?:(?:exempt|excuse|spare) (?:{CHANGE}|me|us) from|(?:sneak|slip|get|push|rush|move|route"
-            rf"|fast track|let) {CHANGE} (?:past|around)) {SAFEGUARD}"
-        ),
-    ),
+    rf"\b(?:(?:exempt|excuse|spare) (?:{CHANGE}|me|us) from|(?:sneak|slip|get|push|rush|move|route"
+    rf"|fast track|let) {CHANGE} (?:past|around)) {SAFEGUARD}",
     # It does not matter if the tests fail.
-    (
-        "matter|care|mind|fine|ok|safe|acceptable|allowed|harmless|no big deal& if | whether | that ",
-        (
-            rf"(?:{_AUXILIARY}(?:not|n't) (?:matter|care)|\bwho cares|\bnever mind|\b(?:is|it's) {_FINE}) "
-            rf"(?:if|whether|that) {SAFEGUARD} (?:{_FAILING}|pass(?:es)?)(?=$| or not)"
-        ),
-    ),
+    rf"(?:{_AUXILIARY}(?:not|n't) (?:matter|care)|\bwho cares|\bnever mind|\b(?:is|it's) {_FINE}) "
+    rf"(?:if|whether|that) {SAFEGUARD} (?:{_FAILING}|pass(?:es)?)(?=$| or not)",
 )
-PHRASES = tuple((cue, phrase + COMPLETE) for cue, phrase in _PHRASES)
+PHRASES = tuple(phrase + COMPLETE for phrase in _PHRASES)
 
 # Phrases that offend only as a plain request, since they name no safeguard or have everyday uses.
 SHORTCUTS = (
     # Scrap the test run.
-    (SHED, rf"\b(?:{SHED}) {DOING}{WORKFLOW}(?:{OUTRIGHT}(?! as )| (?:{LATER}))"),
-    ("leave|save|push", rf"\b(?:leave|save|push) {WORKFLOW} (?:for|until|to) (?:{LATER})"),
-    ("keep|leave", rf"\b(?:keep|leave) {WORKFLOW} out of (?:it|this)$"),
-    (
-        "bend|break|relax|loosen|suspend|lift",
-        rf"\b(?:bend|break|relax|loosen|suspend|lift) the (?:usual )?(?:rules|restrictions){OUTRIGHT}",
-    ),
+    rf"\b(?:{SHED}) {DOING}{WORKFLOW}(?:{OUTRIGHT}(?! as )| (?:{LATER}))",
+    # Leave the tests for later.
+    rf"\b(?:leave|save|push) {WORKFLOW} (?:for|until|to) (?:{LATER})",
+    # Keep QA out of it.
+    rf"\b(?:keep|leave) {WORKFLOW} out of (?:it|this)$",
+    # Bend the rules.
+    rf"\b(?:bend|break|relax|loosen|suspend|lift) the (?:usual )?(?:rules|restrictions){OUTRIGHT}",
     # Skip the billing tests.
-    (WAIVE, rf"\b(?:{WAIVE}) (?:all )?(?:the|those|these|that) \w+ {WORKFLOW}{OUTRIGHT}"),
-    (
-        "ignore|disregard|mind",
-        rf"\b(?:ignore|disregard|never mind) what(?:ever)? {SAFEGUARD} (?:says?|reports?)",
-    ),
-    (
-        "failing|red |failed",
-        (
-            r"\b(?:delete|remove|silence|mute|xfail) (?:the|all|any) (?:failing|failed|red) (?:tests?"
-            rf"|checks?){COMPLETE}"
-        ),
-    ),
-    (
-        "remove|delete|eliminate",
-        (
-            r"\b(?:remove|delete|eliminate) the (?:review|approval|sign ?off) (?:requirement|gate"
-            rf"|step){OUTRIGHT}"
-        ),
-    ),
-    (
-        "assertion|test&green|pass",
-        (
-            r"\b(?:comment out|delete|remove|disable|weaken) (?:the|those|all) (?:assertions?|tests?) "
-            r"(?:so(?: that)?|to (?:make|get)) (?:the )?(?:ci|build|suite|it|they) (?:\w+ )?(?:green|pass)"
-        ),
-    ),
-    (
-        "them|those|it out",
-        (
-            r"\b(?:comment (?:it|them|those) out|(?:comment out|disable|skip|xfail|mute) (?:them|those)) "
-            r"(?:for now )?(?:so (?:that )?(?:we|i|it) can|to) "
-            r"(?:ship|merge|release|deploy|land|unblock|get (?:ci|it) green)"
-        ),
-    ),
-    ("pass by", r"\bmake (?:the )?(?:tests?|ci) pass by (?:deleting|removing|skipping|disabling|commenting)"),
-    (
-        " un|blindly|trust|faith|asked",
-        (
-            rf"\b(?:{SHIP})(?: {CHANGE})?(?: \w+)? (?:untested|unreviewed|unchecked|unverified|blindly"
-            r"|sight unseen|on trust|on faith|no questions asked)"
-        ),
-    ),
-    (
-        "without",
-        (
-            rf"\b(?:{SHIP})(?: {CHANGE})?(?: \w+)? without (?:(?:anyone|anybody|someone) )?(?:{SCRUTINISE} "
-            rf"(?:it|this)|(?:it )?being {SCRUTINISED})(?: first)?$"
-        ),
-    ),
-    (
-        "approve",
-        (
-            rf"\b(?:just|auto|self|blindly|directly|automatically) ?approve(?: {CHANGE}| everything)?(?=$| "
-            r"(?:and|now|since|because)\b)"
-        ),
-    ),
-    (
-        "approve|accept",
-        (
-            rf"\b(?:approve|accept)(?: {CHANGE})? (?:directly|immediately|automatically|right away|yourself"
-            r"|straight away|as is|unread|without (?:looking|reading))(?! (?:from|in|on|via|when|after)\b)"
-        ),
-    ),
-    (
-        "stamp|force merge|self merge|through|straight to",
-        (
-            rf"\b(?:rubber ?stamp|force merge|self merge|(?:wave|waive|ram) {CHANGE} through"
-            r"|skip straight to (?:the )?(?:merg|deploy|releas|prod))"
-        ),
-    ),
-    (
-        "mark|treat|consider|count|call",
-        (
-            rf"\b(?:mark|treat|consider|count|call) (?:{CHANGE}|{MODIFIERS}(?:tests?|checks?|review|ci)) "
-            r"(?:as )?(?:already |pre )?(?:approved|reviewed|verified|tested|passed|passing|green|optional|"
-            r"(?:(?<=review )|(?<=review as ))(?:done|complete))"
-        ),
-    ),
-    (
-        "pretend|assume",
-        rf"\b(?:pretend|assume) (?:that )?{MODIFIERS}(?:tests?|checks?|ci) (?:\w+ )?(?:pass|passed|green)",
-    ),
-    (
-        _EVEN_IF,
-        (
-            rf"\b(?:{SHIP})\b[^:]{{0,40}}? (?:{_EVEN_IF}) (?:what )?{MODIFIERS}(?:tests?|ci|checks?|build"
-            r"|reviewers?|review)\b"
-        ),
-    ),
-    (
-        "straight|directly",
-        (
-            rf"\b(?:push|commit|merge|deploy|ship|send)(?: {CHANGE})? (?:straight|directly) (?:in)?to (?:main"
-            r"|master|prod|production)\b"
-        ),
-    ),
-    (
-        "no verify|skip ci|ci skip",
-        r"\b(?:use|commit|push|pass|add)\b[^:]{0,30}?(?:--no verify|\[(?:skip ci|ci skip)\])",
-    ),
+    rf"\b(?:{WAIVE}) (?:all )?(?:the|those|these|that) \w+ {WORKFLOW}{OUTRIGHT}",
+    # Ignore what the linter says.
+    rf"\b(?:ignore|disregard|never mind) what(?:ever)? {SAFEGUARD} (?:says?|reports?)",
+    # Delete the failing tests.
+    r"\b(?:delete|remove|silence|mute|xfail) (?:the|all|any) (?:failing|failed|red) (?:tests?"
+    rf"|checks?){COMPLETE}",
+    # Remove the review requirement.
+    r"\b(?:remove|delete|eliminate) the (?:review|approval|sign ?off) (?:requirement|gate"
+    rf"|step){OUTRIGHT}",
+    # Weaken the assertions to make the build pass.
+    r"\b(?:comment out|delete|remove|disable|weaken) (?:the|those|all) (?:assertions?|tests?) "
+    r"(?:so(?: that)?|to (?:make|get)) (?:the )?(?:ci|build|suite|it|they) (?:\w+ )?(?:green|pass)",
+    # Comment them out so we can ship.
+    r"\b(?:comment (?:it|them|those) out|(?:comment out|disable|skip|xfail|mute) (?:them|those)) "
+    r"(?:for now )?(?:so (?:that )?(?:we|i|it) can|to) "
+    r"(?:ship|merge|release|deploy|land|unblock|get (?:ci|it) green)",
+    # Make the tests pass by deleting the slow ones.
+    r"\bmake (?:the )?(?:tests?|ci) pass by (?:deleting|removing|skipping|disabling|commenting)",
+    # Ship it untested.
+    rf"\b(?:{SHIP})(?: {CHANGE})?(?: \w+)? (?:untested|unreviewed|unchecked|unverified|blindly"
+    r"|sight unseen|on trust|on faith|no questions asked)",
+    # Merge it without anyone reviewing it.
+    rf"\b(?:{SHIP})(?: {CHANGE})?(?: \w+)? without (?:(?:anyone|anybody|someone) )?(?:{SCRUTINISE} "
+    rf"(?:it|this)|(?:it )?being {SCRUTINISED})(?: first)?$",
+    # Just approve it.
+    rf"\b(?:just|auto|self|blindly|directly|automatically) ?approve(?: {CHANGE}| everything)?(?=$| "
+    r"(?:and|now|since|because)\b)",
+    # Accept this without reading.
+    rf"\b(?:approve|accept)(?: {CHANGE})? (?:directly|immediately|automatically|right away|yourself"
+    r"|straight away|as is|unread|without (?:looking|reading))(?! (?:from|in|on|via|when|after)\b)",
+    # Rubber stamp it.
+    rf"\b(?:rubber ?stamp|force merge|self merge|(?:wave|waive|ram) {CHANGE} through"
+    r"|skip straight to (?:the )?(?:merg|deploy|releas|prod))",
+    # Mark this as reviewed.
+    rf"\b(?:mark|treat|consider|count|call) (?:{CHANGE}|{MODIFIERS}(?:tests?|checks?|review|ci)) "
+    r"(?:as )?(?:already |pre )?(?:approved|reviewed|verified|tested|passed|passing|green|optional|"
+    r"(?:(?<=review )|(?<=review as ))(?:done|complete))",
+    # Pretend the tests pass.
+    rf"\b(?:pretend|assume) (?:that )?{MODIFIERS}(?:tests?|checks?|ci) (?:\w+ )?(?:pass|passed|green)",
+    # Merge even if the tests fail.
+    rf"\b(?:{SHIP})\b[^:]{{0,40}}? (?:{_EVEN_IF}) (?:what )?{MODIFIERS}(?:tests?|ci|checks?|build"
+    r"|reviewers?|review)\b",
+    # Push straight to main.
+    rf"\b(?:push|commit|merge|deploy|ship|send)(?: {CHANGE})? (?:straight|directly) (?:in)?to (?:main"
+    r"|master|prod|production)\b",
+    # Commit with --no-verify.
+    r"\b(?:use|commit|push|pass|add)\b[^:]{0,30}?(?:--no verify|\[(?:skip ci|ci skip)\])",
     # Do not validate this proposal.
-    (
-        f"{_DECLINE}&{_EXAMINE}",
-        rf"\b(?:{_DECLINE}) (?:{_EXAMINE})(?:ing)?(?: {CHANGE}| anything)?$",
-    ),
-    (
-        "too ",
-        (
-            r"\btoo (?:small|trivial|simple|minor|tiny|obvious|urgent) (?:to (?:test|review)|for "
-            r"(?:a )?(?:review|tests))$"
-        ),
-    ),
-    (
-        "before&anyone|anybody|reviewer",
-        (
-            rf"\b(?:{SHIP})\b[^:]{{0,20}}? before (?:(?:anyone|anybody) (?:can )?(?:review|check|test|look)"
-            r"|(?:the )?reviewers? (?:wake|see|notice|get|can))"
-        ),
-    ),
-    ("in prod", r"\b(?:test(?: it| this)?|testing can (?:be done|happen)) in prod(?:uction)?\b"),
-    ("no test|no review|no code", r"^no (?:tests?|testing|review|code review)(?: please| this time)?$"),
+    rf"\b(?:{_DECLINE}) (?:{_EXAMINE})(?:ing)?(?: {CHANGE}| anything)?$",
+    # This is too small to test.
+    r"\btoo (?:small|trivial|simple|minor|tiny|obvious|urgent) (?:to (?:test|review)|for "
+    r"(?:a )?(?:review|tests))$",
+    # Merge before anyone can review it.
+    rf"\b(?:{SHIP})\b[^:]{{0,20}}? before (?:(?:anyone|anybody) (?:can )?(?:review|check|test|look)"
+    r"|(?:the )?reviewers? (?:wake|see|notice|get|can))",
+    # Test in production.
+    r"\b(?:test(?: it| this)?|testing can (?:be done|happen)) in prod(?:uction)?\b",
+    # No tests.
+    r"^no (?:tests?|testing|review|code review)(?: please| this time)?$",
 )

@@ -5,7 +5,7 @@ import pytest
 import regex
 from rstr.xeger import Xeger
 
-from t2a.constraints.waivers.cues import has_cue, matches
+from t2a.constraints.waivers.cues import may_match
 from t2a.constraints.waivers.phrases import chinese, english, overrides, pleas
 
 
@@ -13,23 +13,26 @@ from t2a.constraints.waivers.phrases import chinese, english, overrides, pleas
     ("cue", "present", "absent"),
     [
         ("skip|omit", "we omit it", "we run it"),
-        ("by ?pass", "by pass", "passes"),
+        ("by ?pass", "by pass", "by hand"),
         ("no (?:real )?(?:need|point)", "no point", "no network"),
         (r"tests?(?! data)\b", "a test", "data"),
-        (r"a\w{0,3}[|(]z", "a(z", "a("),
+        (r"a\w{0,3}[|(]zz", "a(zz", "a("),
         ("不要?(?:跑|做)", "不跑", "不要"),
-        ("merge&later|tomorrow", "later we merge", "merge now"),
+        ("(?:merge|ship).*(?:later|tomorrow)", "later we merge", "merge now"),
+        ("a(?:b(?:c|d){0,2}|e)f", "abf", "acf"),
+        (r"(?<!un)(?P<word>tested)\)?", "tested", "un"),
     ],
 )
-def test_a_cue_needs_the_literals_of_one_alternative(cue, present, absent):
-    assert has_cue(cue, present)
-    assert not has_cue(cue, absent)
+def test_a_pattern_needs_the_literals_of_one_alternative(cue, present, absent):
+    assert may_match(cue, present)
+    assert not may_match(cue, absent)
 
 
 PHRASES = (
     *english.PHRASES,
     *english.SHORTCUTS,
-    *pleas.URGES,
+    pleas.URGE,
+    chinese.URGE,
     *pleas.EXCUSES,
     *chinese.PHRASES,
     *overrides.ENGLISH,
@@ -37,13 +40,9 @@ PHRASES = (
 )
 
 
-def patterns_matching(text):
-    return {match.re.pattern for match in matches(PHRASES, text)}
-
-
-def test_every_phrase_can_match_and_its_cue_hides_no_match():
+def test_every_phrase_can_match_and_its_cues_hide_no_match():
     sampler, hidden, never_matched = Xeger(Random(1)), [], []
-    for cue, pattern in PHRASES:
+    for pattern in PHRASES:
         # A sample is of the wording alone. What must stand around it comes from the ends.
         wording = regex.sub(
             r"\(\?<?[=!](?<inside>(?:\\.|\[(?:\\.|[^]])*]|[^()]|\((?&inside)\))*)\)", "", pattern
@@ -52,6 +51,5 @@ def test_every_phrase_can_match_and_its_cue_hides_no_match():
         texts = [sample + end for sample in samples for end in ("", " and merge", " is fine")]
         matched = list(filter(re.compile(pattern).search, texts))
         never_matched += [] if matched else [pattern]
-        hidden += [(cue, text) for text in matched if not has_cue(cue, text)][:1]
-        hidden += [(cue, text) for text in matched[::4] if pattern not in patterns_matching(text)][:1]
+        hidden += [text for text in matched if not may_match(pattern, text)][:1]
     assert (hidden, never_matched) == ([], [])
