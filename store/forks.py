@@ -4,12 +4,18 @@ A fork inherits its parent's locks and open files. So there is none unless a com
 asks with `allowed`: never in a write, a hook, a server or another program that uses the library.
 """
 
+from __future__ import annotations
+
+import gc
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
-from typing import BinaryIO, NoReturn, TypeVar
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -51,57 +57,47 @@ def spread(
     if forks == 1:
         yield map(work, jobs)
         return
-    import pickle
+    pipes: list[Connection] = []
 
-    def results(pipes: list[BinaryIO]) -> Iterator[R]:
+    def results() -> Iterator[R]:
         for number, job in enumerate(jobs):
             try:
-                result: R = pickle.load(pipes[number % forks])
-            except (EOFError, IndexError, pickle.UnpicklingError):
+                result: R = pipes[number % forks].recv()
+            except (EOFError, IndexError, OSError):  # The fork died, or could not be started.
                 result = work(job)
             yield result
 
     with ExitStack() as stack:
-        pipes: list[BinaryIO] = []
         with suppress(OSError):  # Out of processes or memory.
             for first in range(forks):
                 pipes.append(stack.enter_context(_fork(work, jobs[first::forks])))
-        yield results(pipes)
+        yield results()
 
 
 @contextmanager
-def _fork(work: Callable[[T], object], jobs: Sequence[T]) -> Iterator[BinaryIO]:
-    import signal
+def _fork(work: Callable[[T], object], jobs: Sequence[T]) -> Iterator[Connection]:
+    """Start a fork that does the jobs in order, and yield the pipe through which it sends their results."""
+    assert sys.platform == "linux"
+    import fcntl
+    from multiprocessing import get_context
 
-    reading, writing = os.pipe()
-    with open(reading, "rb", buffering=1 << 16) as results:
-        with open(writing, "wb") as sent:
-            if sys.platform == "linux":
-                import fcntl
+    def serve() -> None:
+        results.close()  # So that sending fails, and ends the fork, once the parent is gone.
+        os.nice(_NICENESS)
+        gc.freeze()  # The parent's garbage is not ours to finalise.
+        with suppress(BaseException):  # The parent does the job again, and reports the error.
+            for job in jobs:
+                sender.send(work(job))
 
-                with suppress(OSError):  # With room for a few results, neither side waits for the other.
-                    fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, 1 << 20)
-            if not (child := os.fork()):
-                results.close()  # So that a write fails, and ends the fork, once the parent is gone.
-                _serve(work, jobs, sent)
+    results, sender = get_context("fork").Pipe(duplex=False)
+    with suppress(OSError):  # With room for a few results, neither side waits for the other.
+        fcntl.fcntl(sender, fcntl.F_SETPIPE_SZ, 1 << 20)
+    fork = get_context("fork").Process(target=serve)
+    with results:
+        with sender:
+            fork.start()
         try:
             yield results
         finally:
-            with suppress(ChildProcessError, ProcessLookupError):  # The program may reap its own children.
-                if os.waitpid(child, os.WNOHANG) == (0, 0):
-                    os.kill(child, signal.SIGKILL)
-                    os.waitpid(child, 0)
-
-
-def _serve(work: Callable[[T], object], jobs: Sequence[T], sent: BinaryIO) -> NoReturn:
-    import gc
-    import pickle
-
-    try:
-        os.nice(_NICENESS)
-        gc.freeze()  # The parent's garbage is not ours to finalise.
-        for job in jobs:
-            sent.write(pickle.dumps(work(job), pickle.HIGHEST_PROTOCOL))
-            sent.flush()
-    finally:
-        os._exit(0)
+            fork.kill()
+            fork.join()
