@@ -302,15 +302,15 @@ class _Attempt(NamedTuple):
     ) -> _Theirs | None:
         ledger, checker, options = self.workflow.ledger, decision_checker(self.workflow), self.options
         inspector = Inspector(ledger, self.address, checker, options.join, options.checkpoint)
-        door = self._roster_check()
+        rosters = self._roster_check()
         with inspector.verified(objects, head) as incoming:
-            if root := door._replace(vouches=door.vouches or not incoming.shared).check(incoming):
+            if root := rosters._replace(vouches=rosters.vouches or not incoming.shared).check(incoming):
                 introduced = in_sync.introduction(incoming.view)
-                if known.head and not (door.pinned or in_sync.is_accepted(ledger.home, root)):
+                if known.head and not (rosters.pinned or in_sync.is_accepted(ledger.home, root)):
                     self.exchange.arriving_roster = introduced
                     return None
-                self.exchange.trusted_roster, self.exchange.is_pinned = introduced, bool(door.pinned)
-            is_vouched = bool(door.ours and not incoming.view.roots_before([incoming.head.event_id]))
+                self.exchange.trusted_roster, self.exchange.is_pinned = introduced, bool(rosters.pinned)
+            is_vouched = bool(rosters.ours and not incoming.view.roots_before([incoming.head.event_id]))
             self._refuse_outside_purges(
                 incoming, known, enters=bool(root or not incoming.shared), vouches=is_vouched
             )
@@ -421,9 +421,7 @@ class _Attempt(NamedTuple):
             return known_in(view), lacking, sent, bool(is_rebuilt)
 
         keys = self.workflow.read(awaiting_enrolment)
-        if keys and not self.workflow.read(
-            in_sync.can_carry
-        ):  # Every other replica would refuse their events.
+        if keys and not self.workflow.read(in_sync.can_carry):  # Other replicas would refuse their events.
             if self.workflow.read(lambda view: holds_work(view, beyond(view, theirs.events))):
                 self.exchange.not_enrolled = keys
             return

@@ -83,7 +83,7 @@ def _own_faults(view: View, event_ids: Collection[str], is_own: bool) -> Iterato
             if continues:
                 covered.add((parents, signer))
             if not (is_known(signer) or (is_own and view.roster)):
-                yield event_id, f"no enrolled key signed it: {signer} is no writer's"
+                yield event_id, f"no enrolled key signed it: {signer} is not a writer's key"
 
 
 def _signed_in(signatures: list[bytes]) -> list[tuple[str, str] | None]:

@@ -46,7 +46,7 @@ class Enrolling:
             return "the signature on its approval is not valid for it"
         key, role = signed[0], ADMIN if is_entry else APPROVER
         if roster:
-            return None if roster.knows(key, role) else f"the key that approved it is no {role}'s"
+            return None if roster.knows(key, role) else f"its approver's key lacks the role {role}"
         roles = {grant.fingerprint: grant.roles for grant in grants_in(effect)}
         if ADMIN in roles.get(key, ()) and WRITER in roles.get(commit.signer or "", ()):
             return None
@@ -57,7 +57,7 @@ class Enrolling:
         if commit.type != "commit" or (effect["op"] == START) == has_roster:
             return "its past has a roster already" if has_roster else "its past has no roster"
         if effect["op"] == REVOKE and effect["since"] not in ancestry(self._db, commit.parents):
-            return "its last good point is not in its past"
+            return "the event after which it revokes a key is not in its past"
         return None
 
     def may_change_roster(self, event: Event) -> bool:
@@ -191,7 +191,7 @@ def fault_in(effect: Json) -> str | None:
             )
     except (KeyError, TypeError, ValueError, AttributeError):
         is_sound = False
-    return None if is_sound and keys else "it is no change that a roster can have"
+    return None if is_sound and keys else "it is not a well-formed change to the roster"
 
 
 def grants_in(effect: Json) -> list[Grant]:

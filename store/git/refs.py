@@ -70,6 +70,16 @@ def read_head(git_dir: Path, ref: str = BRANCH) -> str | None:
     return head
 
 
+def ref_names(git_dir: Path) -> list[str]:
+    """List the full name of every ref, loose or packed."""
+    loose = (Path(folder, name) for folder, _, names in os.walk(git_dir / "refs") for name in names)
+    found = {path.relative_to(git_dir).as_posix() for path in loose if path.suffix != ".lock"}
+    with suppress(FileNotFoundError):
+        lines = os.fsdecode((git_dir / "packed-refs").read_bytes()).splitlines()
+        found |= {line[41:] for line in lines if line[41:].startswith("refs/") and ".." not in line}
+    return sorted(found)
+
+
 def has_lost_branch(git_dir: Path) -> bool:
     """Tell whether there is no branch, though there are objects that no unfinished first write explains."""
     objects = git_dir / "objects"

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Collection, Iterable, Mapping
-from contextlib import suppress
 from pathlib import Path
 
 from t2a.store import disk
@@ -49,12 +48,7 @@ def rewrite(objects: Objects, head: str, purged: Collection[TextName]) -> None:
 def _move_other_refs(objects: Objects, tips: Mapping[str, Tip]) -> None:
     """Move a user's own tags and branches with their events. Remove others, which would keep old objects."""
     git_dir = objects.git_dir
-    loose = (Path(folder, name) for folder, _, names in os.walk(git_dir / "refs") for name in names)
-    found = {path.relative_to(git_dir).as_posix() for path in loose if path.suffix != ".lock"}
-    with suppress(FileNotFoundError):
-        lines = os.fsdecode((git_dir / "packed-refs").read_bytes()).splitlines()
-        found |= {line[41:] for line in lines if line[41:].startswith("refs/") and ".." not in line}
-    for ref in found - {refs.BRANCH}:
+    for ref in set(refs.ref_names(git_dir)) - {refs.BRANCH}:
         try:
             target = refs.read_head(git_dir, ref) or ""
             while (body := objects.read(bytes.fromhex(target))).startswith(b"object "):

@@ -203,13 +203,9 @@ class FolderRemote:
     def branches(self) -> dict[str, str]:
         if unusable := causes.unusable_kind(self._address):
             raise unusable
-        found = {path.relative_to(self._git_dir).as_posix() for path in self._git_dir.glob("refs/heads/**/*")}
-        with suppress(FileNotFoundError):
-            found |= set(os.fsdecode((self._git_dir / "packed-refs").read_bytes()).split())
-        names = [ref for ref in found if ref.startswith("refs/heads/") and not ref.endswith(".lock")]
-        files = (ref for ref in names if not (self._git_dir / ref).is_dir())
+        names = [ref for ref in refs.ref_names(self._git_dir) if ref.startswith("refs/heads/")]
         try:
-            return {ref: head for ref in files if (head := refs.read_head(self._git_dir, ref))}
+            return {ref: head for ref in names if (head := refs.read_head(self._git_dir, ref))}
         except Damage as damage:
             raise causes.damaged(self._address, f"  {damage.cause}") from None
 

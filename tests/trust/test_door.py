@@ -175,7 +175,7 @@ def weakening(team, remote):
 
 @pytest.mark.parametrize(
     ("forgery", "reason"),
-    [("none", "no person signed"), ("own", "is no approver's"), ("other", "is not valid for it")],
+    [("none", "no person signed"), ("own", "lacks the role approver"), ("other", "is not valid for it")],
 )
 def test_a_writer_cannot_forge_an_approval(team, remote, weakening, forgery, reason):
     (ada, bo), (_, records) = team, weakening
@@ -215,7 +215,7 @@ def test_a_writer_who_approves_or_enrols_is_turned_away(team, remote, member, mo
         patched.setattr("t2a.store.format.roster.Roster.knows", lambda *_: True)
         bo.trust(*enrolment)
         bo.sync(remote)
-    refused(ada, remote, "is no admin's")
+    refused(ada, remote, "lacks the role admin")
 
 
 def test_work_from_before_the_roster_arrived_is_vouched_for_but_not_its_approvals(member, remote):
