@@ -97,15 +97,16 @@ def refuse_unsigned_rule_purges(tool: PurgeTool, incoming: Incoming, view: View)
         raise T2AError(
             "A purge that no approver signed would erase a rule, so nothing was exchanged. To go on, run "
             f"`t2a purge {' '.join(tasks)}` in a home that has the rule, have an approver approve it, sync, "
-            "and add the rule again."
+            "and add the rule again. If no home has it any more, have an approver add it again in a home "
+            "that took this purge, and sync."
         )
 
 
 def _unexplained_rules(purge: Event, incoming: Incoming) -> list[Event]:
     """List the rules that an unsigned purge erases for no reason that a home without their text can see.
 
-    There is a reason if a signed purge lists the rule or was concurrent with it, and so may have missed a
-    copy. There is one too if an approver has since changed rules or purged, in a home that took this purge.
+    There is a reason if a signed purge lists that version of the rule, or names the rule and could not know
+    of that version. There is one too if an approver has since changed rules or purged, after this purge.
     """
     view = incoming.view
 
@@ -124,7 +125,10 @@ def _unexplained_rules(purge: Event, incoming: Incoming) -> list[Event]:
             return []
         if other.type == "purge":
             listed = {event_id for event_id, _ in purged_texts(other)}
-            rules = [r for r in rules if r.id not in listed and (r.id in seen or other.id in past(r.id))]
+            named = {f"{record_id}.json" for record_id in request_behind([other]).record_ids}
+            concurrent = (r for r in rules if r.id not in seen and other.id not in past(r.id))
+            listed |= {rule.id for rule in concurrent if named >= rule.texts.keys()}
+            rules = [rule for rule in rules if rule.id not in listed]
     return rules
 
 

@@ -96,3 +96,42 @@ def test_a_new_clone_takes_a_purge_that_was_extended_to_a_concurrent_rule(team, 
     ada.sync(remote)
     assert "another replica copied" in ada.t2a("log").out
     member("di").sync(remote)
+
+
+def test_a_signed_purge_of_something_else_excuses_no_purge_of_a_concurrent_rule(
+    team, member, remote, tmp_path
+):
+    (ada, bo), cy, di = team, member("cy"), member("di")
+    ada.enrol(cy, "approver")
+    other = ada.approve(hold(ada, LINT, tmp_path)).task_id
+    ada.sync(remote)
+    cy.sync(remote)
+    task_id = cy.approve(hold(cy, FORCE, tmp_path)).task_id
+    cy.sync(remote)
+    ada.approve(ada.t2a("purge", other, "--json", code=3).json)
+    ada.sync(remote)
+    bo.sync(remote)
+    request = bo.workflow.read(lambda view: Request({}, propose.events_named(view, [task_id]), []))
+    bo.workflow.approve(propose.propose(bo.workflow, request, ["0" * 64]).task_id)
+    bo.sync(remote)
+    assert f"t2a purge {task_id}" in di.t2a("sync", remote, code=1).err
+
+
+def test_a_rule_that_went_as_a_true_copy_holds_up_a_clone_until_an_approver_adds_it_again(
+    team, member, remote, tmp_path
+):
+    (ada, _), cy, di = team, member("cy"), member("di")
+    ada.enrol(cy, "approver")
+    memory_id = ada.add(FORCE["reason"])
+    ada.sync(remote)
+    cy.sync(remote)
+    cy.approve(hold(cy, FORCE, tmp_path))
+    cy.sync(remote)
+    ada.approve(ada.t2a_memory("purge", memory_id, "--json", code=3).json)
+    ada.sync(remote)
+    assert approvers(ada) == {}
+    assert "add it again" in di.t2a("sync", remote, code=1).err
+    ada.approve(hold(ada, {**FORCE, "reason": "Push a new commit."}, tmp_path))
+    ada.sync(remote)
+    di.sync(remote)
+    assert list(approvers(di)) == ["no-force-push"]
