@@ -12,19 +12,22 @@ from typing import NamedTuple
 from t2a.store import disk
 from t2a.store.audit.auditors import Checker
 from t2a.store.audit.verify import Audit, verify
-from t2a.store.errors import Damage, InputError, StoreError
+from t2a.store.errors import Damage, InputError, StoreError, T2AError
 from t2a.store.format.event import Event
 from t2a.store.git import refs
 from t2a.store.git.objects import Objects
 from t2a.store.git.quarantine import quarantine
 from t2a.store.git.salvage import intact_in
 from t2a.store.git.variants import has_sound_skeleton, refuse_variant, variant_of
+from t2a.store.home import Home
 from t2a.store.ledger import erasure
 from t2a.store.ledger.ledger import Ledger
 from t2a.store.recovery import set_aside
 from t2a.store.recovery.pool import Pool
 from t2a.store.recovery.rebuild import Rebuild, RebuildPlan
 from t2a.store.recovery.sources import LedgerCopy
+from t2a.store.remote.project_remote import agreement_for
+from t2a.store.remote.sharing import project_sharing
 
 
 class Outcome(NamedTuple):
@@ -72,14 +75,15 @@ def repair(
         for other in (own, source) if source else (own,):
             pool.add(other.pool)
         current = _across_gaps(pool.past_of(_heads(own, pool)), own.pool, pool)
-        wanted = current | pool.past_of(sought)
-        if source:
-            wanted |= _taken_from(source, own, pool, wanted, takes_all)
+        ours = current | pool.past_of(sought)
+        wanted = ours | _taken_from(source, own, pool, ours, takes_all) if source else ours
         if own.is_sound and wanted == current:
             return Outcome(_renew_cache(ledger), len(current), {}, [], None)
         is_own = all(event.signer in signers for event in pool.in_order(wanted))
         plan = RebuildPlan(pool, wanted, erased=pool.purged(own.pool.events.keys() | wanted), is_own=is_own)
         rebuild = Rebuild(ledger, checker, actor, plan, scratch_dir)
+        if source and rebuild.kept.keys() - ours:
+            _require_pinned_roster(home, source, rebuild)
         kept, missing = {record.event.id for record in rebuild.records}, dict(rebuild.faults)
         stranded = [event for event in rebuild.left_out if event.id not in missing]
         if source and takes_all and not source.head:
@@ -169,6 +173,17 @@ def _taken_from(source: LedgerCopy, own: _Remains, pool: Pool, wanted: set[str],
     is_held = any(map(own.pool.holds, pool.purged(theirs - wanted)))
     is_whole = own.is_sound and wanted
     return set() if is_whole or is_held or pool.purges(wanted - theirs) else theirs
+
+
+def _require_pinned_roster(home: Home, source: LedgerCopy, rebuild: Rebuild) -> None:
+    """Refuse a source's events unless the roster that the project pins governs them, as a sync would."""
+    project = project_sharing(home)
+    agreement = project and agreement_for(project)
+    if agreement and (pinned := agreement.share.roster) and pinned not in rebuild.kept:
+        raise T2AError(
+            f"The project pins the roster {pinned[:12]}, but {source.name} lacks it. Nothing was changed. "
+            "Name the team's remote or a later backup. To read this one, name a new home with --home."
+        )
 
 
 def _is_readable(git_dir: Path, commit: str) -> bool:
