@@ -177,6 +177,7 @@ FEATURES = [
     command("t2a log -n 20 --type commit --since 7d"),
     command("t2a log --task {task}"),
     command("t2a log --by {actor}"),
+    command("t2a log -n 20 --by bench"),
     command("t2a log -n 20 --grep deploy"),
     command("t2a show {task}"),
     command("t2a show {patched} --patch"),

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from heapq import merge
 from typing import Any, NamedTuple
 
 from t2a.store.cache.view import View
@@ -47,15 +46,8 @@ def is_credited(view: View, event: Event, by: str) -> bool:
 
 def events_by(view: View, by: str, **filters: Any) -> Iterator[Event]:
     """List events as `view.events(by=...)` does, but count a commit as its proposer's."""
-    own = (event for event in view.events(by=by, **filters) if _author(view, event) is event)
-    tasks = {proposal.task_id for proposal in view.events(by=by, types=["proposal"])}
-    approved = view.events(**{**filters, "types": filters.get("types") or DECISIVE})
-    written_for = (
-        event
-        for event in approved
-        if event.task_id in tasks and (author := _author(view, event)) is not event and view.is_by(author, by)
-    )
-    return merge(own, written_for, key=lambda event: event.order, reverse=True)
+    candidates = view.events(by=by, or_proposed=True, **filters)
+    return (event for event in candidates if is_credited(view, event, by))
 
 
 def commits_by(view: View, by: str, tool: str | None = None, since: float | None = None) -> list[Event]:

@@ -22,6 +22,8 @@ MIN_PREFIX = 4
 _FINGERPRINT = len("SHA256:") + 43
 _MAYBE_BY = """(actor IN (?, ?) OR +signer IN (SELECT value FROM json_each(?)) OR +type = 'approval'
     OR +person IN (SELECT value FROM json_each(?)))"""
+_OR_PROPOSED = """({0} OR seq IN (SELECT admitted.seq FROM events INDEXED BY events_by_depth
+    CROSS JOIN admitted USING (task_id) WHERE {0} AND type = 'proposal'))"""
 
 
 class StoredText(NamedTuple):
@@ -278,6 +280,7 @@ class View:
         task_id: str | None = None,
         actor: str | None = None,
         by: str | None = None,
+        or_proposed: bool = False,
         outcome: str | None = None,
         since: float | None = None,
         until: float | None = None,
@@ -292,20 +295,21 @@ class View:
 
         `naming` is an id or key that the event holds. `committed` is about its task, as of the head.
         `by_time` orders by the clocks, which a sync does not interleave; `before` then begins with a time.
-        `by` is as for `is_by`.
+        `by` is as for `is_by`. `or_proposed` adds the commits that it proposed, and may add other events.
         """
         signers = self._signers_meant(by)[0] if by else []
         people = self.people_named(by) + self.people_named(_unquoted(by.partition(" for ")[2])) if by else []
         claims = [by, by and _unquoted(by)]
         others = [json.dumps(signers), json.dumps(people)] if signers or people else []
-        # A task has few events, so its index is the one to use; "+" keeps SQLite off the others.
-        hint = "+" if task_id is not None else ""
+        by_test, by_values = _MAYBE_BY if others else "actor IN (?, ?)", [*claims, *others]
+        # "+" keeps SQLite off an index where a task's is better, or the one that holds the actors.
+        hint = "+" if task_id is not None or (by and not others) else ""
         keys = ("time", "depth", "id") if by_time else ("depth", "id")
         tests: list[tuple[str, Sequence[object]]] = [
             (f"{'+' if by_time else hint}type IN ({','.join('?' * len(types))})", types or [None]),
             ("task_id = ?", [task_id]),
             ("actor = ?", [actor]),
-            (_MAYBE_BY if others else "actor IN (?, ?)", [*claims, *others]),
+            (_OR_PROPOSED.format(by_test), by_values * 2) if or_proposed else (by_test, by_values),
             (f"{hint}outcome = ?", [outcome]),
             ("time >= ?", [since]),
             ("time <= ?", [until]),
@@ -321,7 +325,9 @@ class View:
             [_storable(value) for _, values in chosen for value in values],
         )
         events = (load(event_id, raw) for event_id, raw in rows if self.sees(event_id))
-        return islice((e for e in events if self.is_by(e, by)) if by and others else events, limit)
+        if by and others and not or_proposed:
+            events = (event for event in events if self.is_by(event, by))
+        return islice(events, limit)
 
     def commits(self, tool: str | None = None, *, oldest_first: bool = True) -> Iterator[Event]:
         """Return the `commit` and `purge` events that apply, of one tool or of all."""
