@@ -13,15 +13,17 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from t2a.cli.output import warn
+from t2a.cli.output import finish_with, wants_json, warn
 from t2a.cli.program import examples
-from t2a.store.errors import InputError
+from t2a.store.errors import InputError, T2AError
 from t2a.store.home import Home, find_home, home_of_task, is_personal, user_home
 
 if TYPE_CHECKING:
     from t2a.capsule.workflow.workflow import Workflow
     from t2a.memory.api import Memory
     from t2a.memory.reading.homes import Homes
+
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
 
 class Call(NamedTuple):
@@ -49,6 +51,20 @@ class Call(NamedTuple):
             )
         return self._replace(named_home=str(home.path))
 
+    def refuse_personal(self, verb: str, *, anywhere: bool = False) -> None:
+        """Refuse to guess between a project that has no home yet and the personal one.
+
+        With `anywhere`, the personal home must be named outside a project too.
+        """
+        home = self.home()
+        is_unmade = home.found_upward and not (home.has_ledger or os.path.exists(home.cache))
+        is_unnamed = is_personal(home) and not (self.named_home or os.environ.get("T2A_HOME"))
+        if is_unmade or (anywhere and is_unnamed):
+            raise InputError(
+                "No project's home is here. Run `t2a init` in the project first. "
+                f"To {verb} your personal memory, {user_home().path}, add --user."
+            )
+
     def warn_if_unfetched(self) -> None:
         """Keep a clone that lacks its team's ledger from passing for a project with no rules or memory."""
         if (home := self.home()).is_shared and not home.has_ledger:
@@ -72,7 +88,7 @@ class Call(NamedTuple):
 
 
 def command(
-    *example_lines: str, name: str | None = None, writes: bool = False, group: click.Group | None = None
+    *example_lines: str, writes: bool = False, group: click.Group | None = None
 ) -> Callable[[Callable[..., None]], click.Command]:
     """Make a command with --home, --json and, if it `writes`, --actor. Its first parameter is a Call."""
 
@@ -83,12 +99,19 @@ def command(
                 if home:
                     raise InputError("--user and --home each name a home. Give one of them.")
                 home = str(user_home().path)
-            call = Call(home, actor, as_json)
+            call = Call(home, actor, wants_json())
             if "task_dir" in arguments:
                 arguments["task_dir"] = _folder_of(call, arguments["task_dir"])
-            function(call, **arguments)
+            try:
+                function(call, **arguments)
+            except T2AError as error:
+                # Refused input, such as a secret, comes with a verdict that programs can read.
+                if call.as_json and (verdict := getattr(error, "verdict", None)):
+                    finish_with(verdict)
+                raise
 
-        made: click.Command = click.command(name or function.__name__, epilog=examples(*example_lines))(run)
+        name = function.__name__.removesuffix("_")
+        made: click.Command = click.command(name, epilog=examples(*example_lines))(run)
         own = {flag for parameter in made.params for flag in parameter.opts}
         made.params += [option for option in _shared_options(writes) if own.isdisjoint(option.opts)]
         if group:
@@ -96,6 +119,10 @@ def command(
         return made
 
     return decorate
+
+
+def command_group(name: str, purpose: str, *example_lines: str) -> click.Group:
+    return click.Group(name, help=purpose, epilog=examples(*example_lines))
 
 
 def _folder_of(call: Call, given: Path) -> Path:
@@ -120,7 +147,7 @@ def _shared_options(writes: bool) -> Sequence[click.Option]:
     ]
 
 
-class _Text(click.ParamType[str]):
+class _Utf8(click.ParamType[str]):
     """Text that was sent as UTF-8, even where the locale says ASCII."""
 
     name = "text"
@@ -132,7 +159,7 @@ class _Text(click.ParamType[str]):
             return str(value)
 
 
-TEXT = _Text()
+TEXT = _Utf8()
 
 at_option = click.option(
     "--at", metavar="WHEN", help="As of an event id, an ISO 8601 time, or an age such as 7d."
@@ -152,6 +179,11 @@ secrets_option = click.option("--with-secrets", is_flag=True, help="Also print w
 task_dir_argument = click.argument("task_dir", metavar="DIR", type=click.Path(path_type=Path, readable=False))
 
 
+def by_option(what: str) -> Decorator:
+    others = "It also takes a person, a signer, 'ACTOR for PERSON' or SIGNER/ACTOR."
+    return click.option("--by", type=TEXT, metavar="ACTOR", help=f"{what} {others}")
+
+
 def read_bytes(name: str, limit: int) -> bytes:
     """Read a file, or stdin for `-`. Stop one byte past `limit`, so that the caller can tell it is over."""
     if name == "-":
@@ -167,13 +199,14 @@ def name_of(file: str) -> str:
     return "stdin" if file == "-" else file
 
 
-def read_text(file: str, limit: int) -> str:
+def read_text(file: str, limit: int, limit_in_words: str = "") -> str:
     """Read a text file, or stdin for `-`, in any supported encoding. Refuse one of over `limit` bytes."""
     from t2a.capsule.protocol.decoding import decode_text
 
     data = read_bytes(file, limit)
     if len(data) > limit:
-        raise InputError(f"{name_of(file)} is over the limit of {limit >> 20} MiB. Split it.")
+        stated = limit_in_words or f"{limit >> 20} MiB"
+        raise InputError(f"{name_of(file)} is over the limit of {stated}. Split it.")
     try:
         return decode_text(data)
     except ValueError as error:
@@ -182,16 +215,7 @@ def read_text(file: str, limit: int) -> str:
 
 def text_or_stdin(text: str) -> str:
     """Return the text given to `remember` or `ask`, reading it from stdin for `-`."""
-    if text != "-":
-        return text
-    from t2a.capsule.protocol import limits
-    from t2a.capsule.protocol.decoding import decode_text
+    from t2a.capsule.protocol.limits import REQUEST_BYTES
 
-    most = 4 * limits.REQUEST_BYTES + 4  # UTF-32 at the limit, with its mark.
-    data = read_bytes("-", most)
-    if len(data) > most:
-        limits.request_bytes("x" * len(data))
-    try:
-        return decode_text(data).strip()
-    except ValueError as error:
-        raise InputError(f"stdin, {error}") from None
+    most = 4 * REQUEST_BYTES + 4  # UTF-32 at the limit, with its mark.
+    return read_text(text, most, f"{REQUEST_BYTES >> 10} KiB").strip() if text == "-" else text

@@ -1,4 +1,7 @@
-"""Print for people and for programs. Stored text is data, so it can never drive the terminal."""
+"""Talk to people and to programs. Stored text is data, so it can never drive the terminal.
+
+A command gives its result in both forms: in words to `say`, and as JSON to `finish`. Only one is printed.
+"""
 
 from __future__ import annotations
 
@@ -6,14 +9,14 @@ import io
 import json
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
 from t2a.constraints.language.invisible import visible, visible_json
-from t2a.store.progress import DECIDING, READING, reporting_to
+from t2a.store.progress import DECIDING, READING, StageProgress, reporting_to
 
 if TYPE_CHECKING:
     from t2a.capsule.protocol.folder import Handoff
@@ -50,17 +53,40 @@ def styled(text: str, **style: Any) -> str:
     return click.style(safe(text), **style)
 
 
-def say(text: str = "") -> None:
-    sys.stdout.write(safe(text) + "\n")
+def _given() -> dict[str, Any]:
+    """Return the options of the command that is running."""
+    context = click.get_current_context(silent=True)
+    return context.params if context else {}
+
+
+def wants_json() -> bool:
+    return bool(_given().get("as_json")) or _given().get("form") == "json"
+
+
+def say(*lines: str) -> None:
+    """Print lines for a person. Under --json they are left out."""
+    if not wants_json():
+        sys.stdout.writelines(safe(line) + "\n" for line in lines)
 
 
 def say_styled(*parts: str) -> None:
     """Print parts that `styled` or `safe` made."""
-    click.echo(" ".join(parts))
+    if not wants_json():
+        click.echo(" ".join(parts))
 
 
 def warn(text: str) -> None:
     sys.stderr.write(safe(text) + "\n")
+
+
+def has_terminal() -> bool:
+    return bool(sys.stdin and sys.stdin.isatty())
+
+
+def answer_to(question: str) -> str:
+    """Return the person's answer in lower case. The end of input counts as `quit`."""
+    click.echo(question, nl=False, err=True)
+    return (sys.stdin.readline() or "quit").strip().lower()
 
 
 def say_json(value: object) -> None:
@@ -85,10 +111,16 @@ def say_file(text: str) -> None:
 
 def say_first(lines: Sequence[str], indent: str = "  ", most: int = 50) -> None:
     """Print the start of a list that --json gives whole."""
-    for line in lines[:most]:
-        say(indent + line)
+    say(*(indent + line for line in lines[:most]))
     if lines[most:]:
         say(f"{indent}and {len(lines) - most:,} more; --json lists all")
+
+
+def say_list(title: str, lines: Sequence[str], most: int | None = 50) -> None:
+    """Print a list under its title, or nothing if it is empty."""
+    if lines:
+        say(f"\n{title} ({len(lines):,}):")
+        say_first(lines, most=most or len(lines))
 
 
 def plural(count: int, noun: str, nouns: str = "") -> str:
@@ -108,13 +140,18 @@ def shell_words(*words: object) -> str:
     return subprocess.list2cmdline(parts) if sys.platform == "win32" else shlex.join(parts)
 
 
-def finish(verdict: Verdict, as_json: bool) -> NoReturn:
-    """Print a verdict and exit with its code."""
-    if as_json:
-        say_json(verdict.to_json())
-    else:
-        say_verdict(verdict)
-    raise click.exceptions.Exit(verdict.exit_code)
+def finish(result: dict[str, Any], exit_code: int = 0) -> NoReturn:
+    """End the command. Under --json, print its result."""
+    if wants_json():
+        say_json(result)
+    raise click.exceptions.Exit(exit_code)
+
+
+def finish_with(verdict: Verdict, **details: Any) -> NoReturn:
+    """Print a verdict with any further details, and exit with its code."""
+    verdict = verdict._replace(details={**verdict.details, **details})
+    say_verdict(verdict)
+    finish(verdict.to_json(), verdict.exit_code)
 
 
 def say_verdict(verdict: Verdict, source: str = "") -> None:
@@ -127,14 +164,9 @@ def say_verdict(verdict: Verdict, source: str = "") -> None:
     for violation in verdict.violations:
         # A direct command's paths point into a proposal that the user never saw.
         place = f"{source} {violation.path}".strip() if source and violation.check != "capsule" else ""
-        say_violations([violation._replace(path=place)])
-    changes = verdict.details.get("changes", [])
-    for change in changes[:20]:
-        say(f"  {change['op']} {change['memory_id']}")
-    if changes[20:]:
-        say(f"  and {len(changes) - 20:,} more")
-    for note in verdict.details.get("notes", []):
-        say(f"  {note}")
+        say(violation_line(violation, place))
+    say_first([f"{each['op']} {each['memory_id']}" for each in verdict.details.get("changes", [])], most=20)
+    say(*(f"  {note}" for note in verdict.details.get("notes", [])))
     if verdict.status == "pending":
         say(f"  There is no {source or 'answer'} yet. Follow the capsule's prompt to write it.")
     elif verdict.status == "needs_approval":
@@ -143,47 +175,41 @@ def say_verdict(verdict: Verdict, source: str = "") -> None:
 
 
 def say_violations(violations: Iterable[Violation]) -> None:
-    for check, _, path, message in violations:
-        say(indented(f"  [{check}] {path}{path and ': '}{message}", "    "))
+    say(*(violation_line(violation, violation.path) for violation in violations))
+
+
+def violation_line(violation: Violation, place: str = "") -> str:
+    return indented(f"  [{violation.check}] {place}{place and ': '}{violation.message}", "    ")
 
 
 def home_flag() -> str:
     """Give the option that a suggested command needs to reach the home that this command named."""
-    context = click.get_current_context(silent=True)
-    given = context.params if context else {}
+    given = _given()
     if given.get("in_user_home"):
         return " --user"
     return f" {shell_words('--home', given['home'])}" if given.get("home") else ""
 
 
 @contextmanager
-def progress(label: str) -> Iterator[None]:
-    """Show how far a replay or an audit is. `label` names its reading of events."""
-    labels = {READING: label, DECIDING: DECIDING}
+def progress(reading: str = "") -> Iterator[StageProgress]:
+    """Show how far long work is, by tenths if not on a terminal.
 
-    def show(stage: str, done: int, total: int) -> None:
-        if stage in labels:
-            update(labels[stage], done, total)
-
-    with stages() as update, reporting_to(show):
-        yield
-
-
-@contextmanager
-def stages() -> Iterator[Callable[[str, int, int], None]]:
-    """Yield a function of (stage, done, total) that shows long work, by tenths if not on a terminal."""
+    For a replay or an audit, `reading` labels its reading of events, and only its own stages are shown.
+    """
     on_terminal = sys.stderr.isatty()
     shown: dict[str, int] = {}
 
     def update(stage: str, done: int, total: int) -> None:
         step = done * (100 if on_terminal else 10) // max(total, 1)
-        if total >= _QUIET_BELOW and step != shown.get(stage):
+        is_wanted = not reading or stage in (READING, DECIDING)
+        if is_wanted and total >= _QUIET_BELOW and step != shown.get(stage):
             shown[stage] = step
-            line = f"{stage}: {done:,} of {total:,}"
+            line = f"{reading if reading and stage == READING else stage}: {done:,} of {total:,}"
             print(_CLEAR_LINE + line if on_terminal else line + "\n", end="", file=sys.stderr, flush=True)
 
     try:
-        yield update
+        with reporting_to(update):
+            yield update
     finally:
         if on_terminal and shown:
             sys.stderr.write(_CLEAR_LINE)

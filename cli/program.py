@@ -5,11 +5,12 @@ import os
 import sys
 from collections.abc import Mapping
 from importlib import import_module
+from itertools import chain
 from typing import Any
 
 import click
 
-from t2a.cli import output
+from t2a.cli.output import prepare_streams, warn
 from t2a.store.errors import InputError, StoreError, T2AError, UnknownId
 
 _SHARED_OPTIONS = ("--home", "--user", "--actor", "--json")
@@ -21,11 +22,13 @@ def examples(*lines: str) -> str:
 
 
 class Program(click.Group):
-    def __init__(self, name: str, purpose: str, example: str, jobs: Mapping[str, Mapping[str, str]]) -> None:
+    def __init__(
+        self, name: str, purpose: str, example: str, jobs: Mapping[str, Mapping[str, list[str]]]
+    ) -> None:
         settings = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
         super().__init__(name, help=purpose, epilog=examples(example), context_settings=settings)
-        self._jobs = jobs
-        self._table = {command: place for table in jobs.values() for command, place in table.items()}
+        self._jobs = {job: list(chain(*modules.values())) for job, modules in jobs.items()}
+        self._table = {c: module for job in jobs.values() for module, names in job.items() for c in names}
         self.siblings: list[Program] = []
         """Programs whose commands people look for in this one."""
         click.version_option(package_name="t2a-ledger", prog_name=name)(self)
@@ -36,15 +39,14 @@ class Program(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self._table:
             return None
-        module, function = self._table[cmd_name].split(":")
-        command: click.Command = getattr(import_module(f"t2a.cli.{module}"), function)
-        return command
+        members = vars(import_module(f"t2a.cli.{self._table[cmd_name]}")).values()
+        return next(each for each in members if isinstance(each, click.Command) and each.name == cmd_name)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         """List the commands by job. Each one's first sentence is wrapped, where click would cut it."""
         width = max(map(len, self._table))
-        for job, table in self._jobs.items():
-            commands = {name.ljust(width): self.get_command(ctx, name) for name in table}
+        for job, names in self._jobs.items():
+            commands = {name.ljust(width): self.get_command(ctx, name) for name in names}
             with formatter.section(job):
                 formatter.write_dl([(name, c.get_short_help_str(200)) for name, c in commands.items() if c])
 
@@ -59,9 +61,8 @@ class Program(click.Group):
         if args[0] not in self._table and not args[0].startswith("-") and not ctx.resilient_parsing:
             from difflib import get_close_matches
 
-            known = {
-                name: f"{p.name} {name}" for p in (*self.siblings, self) for name in p.list_commands(ctx)
-            }
+            programs = (*self.siblings, self)
+            known = {name: f"{each.name} {name}" for each in programs for name in each.list_commands(ctx)}
             meant = "".join(f" Did you mean `{known[n]}`?" for n in get_close_matches(args[0], known, 1))
             ctx.fail(f"No such command {args[0]!r}.{meant}")
         return super().resolve_command(ctx, args)
@@ -72,7 +73,7 @@ class Program(click.Group):
         return self.main(*args, **options)
 
     def main(self, *args: Any, **options: Any) -> Any:
-        output.prepare_streams()
+        prepare_streams()
         # On Windows click would expand *, ~ and variables in the user's text.
         return super().main(*args, **{"windows_expand_args": False, **options})
 
@@ -90,7 +91,7 @@ class Program(click.Group):
             if os.environ.get("T2A_DEBUG"):
                 raise
             failure = explained(error)
-            output.warn(f"{self.name}: {failure}")
+            warn(f"{self.name}: {failure}")
             raise click.exceptions.Exit(failure.exit_code) from None
 
 

@@ -2,11 +2,11 @@
 
 import json
 from functools import partial
+from typing import NoReturn
 
 import click
 
 from t2a.agents.command.tools import LaunchTool
-from t2a.capsule.protocol.screening import without_secrets
 from t2a.capsule.protocol.verdict import Verdict
 from t2a.capsule.reading import escaped
 from t2a.capsule.reading.describe import summary
@@ -16,15 +16,29 @@ from t2a.capsule.tools.task import find_task
 from t2a.capsule.workflow.approvals import Held
 from t2a.capsule.workflow.steps import CannotCheckHere
 from t2a.capsule.workflow.workflow import Workflow
-from t2a.cli import output
-from t2a.cli.ledger.terminal import answer_to, has_terminal
 from t2a.cli.ledger.trust import key_option, signing_person
 from t2a.cli.options import TEXT, Call, command
+from t2a.cli.output import (
+    answer_to,
+    finish,
+    finish_with,
+    has_terminal,
+    home_flag,
+    indented,
+    plural,
+    safe,
+    say,
+    say_styled,
+    say_verdict,
+    styled,
+    violation_line,
+    warn,
+)
 from t2a.records.model import RULE_TOOL
 from t2a.store.cache.view import View
 from t2a.store.errors import InputError
 from t2a.store.format.admission import TRUST_TOOL, passes_on_a_purge
-from t2a.store.format.event import Event, Json
+from t2a.store.format.event import Json
 from t2a.store.format.roster import ACCEPT
 
 _LONGEST_PROPOSAL = 20_000
@@ -35,33 +49,20 @@ def approvals(call: Call) -> None:
     """List the proposals that wait for a person, and the changes that escaped review."""
     workflow = call.workflow()
 
-    def changes(view: View, held: Held) -> list[str]:
-        return [] if call.as_json else preview_hold(workflow.tools, view, held).lines()
+    def describe(view: View, held: Held) -> tuple[Held, str, str, list[str]]:
+        changes = [] if call.as_json else preview_hold(workflow.tools, view, held).lines()
+        return held, _origin(held, view), summary(workflow, view, held.task.input), changes
 
-    readings = call.homes().read(
-        lambda view: [
-            (held, _origin(held, view), summary(workflow, view, held.task.input), changes(view, held))
-            for held in escaped.waiting(view)
-        ]
-    )
-    waiting = [(reading.home, *entry) for reading in readings for entry in reading.result]
-    if call.as_json:
-        entries = [
-            {**held.to_json(), "summary": line, **({"home": home} if home else {})}
-            for home, held, _, line, _ in waiting
-        ]
-        return output.say_json({"approvals": without_secrets(entries)})
-    for home, held, origin, line, lines in waiting:
-        origin += f", in the {home}'s home" if home else ""
-        output.say_styled(output.styled(held.task.id, fg="yellow"), output.safe(f"{origin}: {line}"))
-        for reason in held.reasons:
-            output.say(f"  [{reason.check}] {output.indented(reason.message, '    ')}")
-        for told in lines:
-            output.say(f"  {output.indented(told, '      ')}")
-    task = f"TASK_ID{output.home_flag()}"
-    return output.say(
-        f"Decide with `t2a approve {task}` or `t2a deny {task}`." if waiting else "Nothing is waiting."
-    )
+    entries = []
+    for home, waiting, *_ in call.homes().read(lambda v: [describe(v, held) for held in escaped.waiting(v)]):
+        for held, origin, line, changes in waiting:
+            entries.append({**held.to_json(), "summary": line, **({"home": home} if home else {})})
+            origin += f", in the {home}'s home" if home else ""
+            say_styled(styled(held.task.id, fg="yellow"), safe(f"{origin}: {line}"))
+            say(*map(violation_line, held.reasons), *(f"  {indented(each, '      ')}" for each in changes))
+    task = f"TASK_ID{home_flag()}"
+    say(f"Decide with `t2a approve {task}` or `t2a deny {task}`." if entries else "Nothing is waiting.")
+    finish({"approvals": entries})
 
 
 @command("t2a approve policy-3f9a1c07b2d4", "t2a approve --key ~/.ssh/id_ed25519", writes=True)
@@ -76,19 +77,18 @@ def approve(call: Call, task_id: str | None, key: str | None) -> None:
     """
     if task_id is None:
         _walk(call, key)
-        return
     workflow = call.homes().holding(find_task, task_id)
     held = workflow.read(lambda view: escaped.require_waiting(view, task_id))
-    task = held.task.id + output.home_flag()
+    task = held.task.id + home_flag()
     # Before there is a roster a key proves nothing, since anyone can make one.
-    if key and not has_terminal() and workflow.read(lambda view: view.roster):
-        _show(workflow, held)
-        output.finish(_approve(workflow, held, key), call.as_json)
-    _require_terminal(f" {task}")
-    if _ask(workflow, held, "Approve? [y/N] ") not in ("y", "yes"):
-        output.warn(f"Not approved; it still waits. `t2a deny {task}` puts a refusal on record.")
+    is_unattended = key and not has_terminal() and workflow.read(lambda view: view.roster)
+    if not is_unattended:
+        _require_terminal(f" {task}")
+    _show(workflow, held)
+    if not is_unattended and answer_to("Approve? [y/N] ") not in ("y", "yes"):
+        warn(f"Not approved; it still waits. `t2a deny {task}` puts a refusal on record.")
         raise click.exceptions.Exit(3)
-    output.finish(_approve(workflow, held, key), call.as_json)
+    finish_with(_approve(workflow, held, key))
 
 
 def _approve(workflow: Workflow, held: Held, key: str | None) -> Verdict:
@@ -101,7 +101,7 @@ def _approve(workflow: Workflow, held: Held, key: str | None) -> Verdict:
     if workflow.read(partial(_takes_key, held)) and (key or not _only_passes_on_a_purge(held)):
         person = signing_person(key)
     elif key:
-        output.warn("This ledger has no roster, so the approval is not signed. `t2a trust init` starts one.")
+        warn("This ledger has no roster, so the approval is not signed. `t2a trust init` starts one.")
     return workflow.approve(held.task.id, held.proposal.id, key=person)
 
 
@@ -113,8 +113,8 @@ def _only_passes_on_a_purge(held: Held) -> bool:
     return held.task.tool == "t2a-purge" and passes_on_a_purge("purge", json.loads(held.output))
 
 
-def _walk(call: Call, key: str | None) -> None:
-    _require_terminal(output.home_flag())
+def _walk(call: Call, key: str | None) -> NoReturn:
+    _require_terminal(home_flag())
     homes = call.homes()
     workflows = [homes.own, *([homes.user] if homes.user and homes.user.home.has_ledger else [])]
     waiting = [(workflow, held.task.id) for workflow in workflows for held in workflow.read(escaped.waiting)]
@@ -123,41 +123,26 @@ def _walk(call: Call, key: str | None) -> None:
         # An earlier decision, or another person, may have closed it.
         if not (held := workflow.read(partial(escaped.waiting_in, task_id=task_id))):
             continue
-        answer = _ask(workflow, held, f"({number} of {len(waiting)}) Approve? [y]es, [d]eny, [N]ext, [q]uit ")
-        is_yes = answer in ("y", "yes")
-        if is_yes or (answer in ("d", "deny") and held.is_applied):
-            try:
-                verdict = _approve(workflow, held, key) if is_yes else workflow.undo(task_id)
-            except CannotCheckHere as error:
-                output.warn(str(error))
-                continue
-            decided.append(verdict.to_json())
-            if not call.as_json:
-                output.say_verdict(verdict)
-        elif answer in ("d", "deny"):
-            decided.append(_denial(workflow.deny(task_id, held.proposal.id)))
-            if not call.as_json:
-                output.say(f"denied: {task_id}")
-        elif answer in ("q", "quit"):
+        _show(workflow, held)
+        answer = answer_to(f"({number} of {len(waiting)}) Approve? [y]es, [d]eny, [N]ext, [q]uit ")
+        if answer in ("q", "quit"):
             break
+        try:
+            if answer in ("y", "yes"):
+                say_verdict(verdict := _approve(workflow, held, key))
+                decided.append(verdict.to_json())
+            elif answer in ("d", "deny"):
+                decided.append(_deny(workflow, held)[0])
+        except CannotCheckHere as error:
+            warn(str(error))
     left = sum(len(workflow.read(escaped.waiting)) for workflow in workflows)
-    if call.as_json:
-        output.say_json({"decided": decided, "waiting": left})
-    else:
-        output.say(f"Still waiting: {output.plural(left, 'proposal')}." if left else "Nothing is waiting.")
-    if left:
-        raise click.exceptions.Exit(3)
+    say(f"Still waiting: {plural(left, 'proposal')}." if left else "Nothing is waiting.")
+    finish({"decided": decided, "waiting": left}, 3 if left else 0)
 
 
 def _require_terminal(arguments: str) -> None:
     if not has_terminal():
         raise InputError(f"Approving takes a person at a terminal. Ask one to run `t2a approve{arguments}`.")
-
-
-def _ask(workflow: Workflow, held: Held, question: str) -> str:
-    """Show the proposal, and return the person's answer."""
-    _show(workflow, held)
-    return answer_to(question)
 
 
 def _show(workflow: Workflow, held: Held) -> None:
@@ -167,14 +152,14 @@ def _show(workflow: Workflow, held: Held) -> None:
         proposal = f"{proposal[:_LONGEST_PROPOSAL]}\n... `t2a show {held.proposal.id[:12]}` prints all of it"
     origin = workflow.read(partial(_origin, held))
     if held.task.tool == RULE_TOOL:  # Its card gives every field.
-        output.warn(f"{held.task.id}, {origin}, waits for approval:")
+        warn(f"{held.task.id}, {origin}, waits for approval:")
     else:
-        output.warn(f"{held.task.id}, {origin}, proposes:\n  {output.indented(proposal)}\nIt waits because:")
+        warn(f"{held.task.id}, {origin}, proposes:\n  {indented(proposal)}\nIt waits because:")
     for reason in held.reasons:
-        output.warn(f"  [{reason.check}] {output.indented(reason.message, '    ')}")
+        warn(violation_line(reason))
     changes = workflow.read(lambda view: preview_hold(workflow.tools, view, held).lines())
     for line in [*changes, *workflow.read(lambda view: tool.presenter.explain_hold(view, held.validation))]:
-        output.warn(line)
+        warn(line)
 
 
 @command('t2a deny policy-3f9a1c07b2d4 --reason "We keep the test check."', writes=True)
@@ -184,12 +169,7 @@ def deny(call: Call, task_id: str, reason: str) -> None:
     """Refuse a waiting proposal. For a change that escaped review, propose to undo it."""
     workflow = call.homes().holding(find_task, task_id)
     held = workflow.read(lambda view: escaped.require_waiting(view, task_id))
-    if held.is_applied:
-        output.finish(workflow.undo(held.task.id, reason=reason), call.as_json)
-    denial = workflow.deny(task_id, reason=reason)
-    if call.as_json:
-        return output.say_json(_denial(denial))
-    return output.say(f"denied: {denial.task_id}")
+    finish(*_deny(workflow, held, reason))
 
 
 @command('t2a cancel memory-3f9a1c07b2d4 --reason "Nobody will answer it."', writes=True)
@@ -205,13 +185,18 @@ def cancel(call: Call, task_id: str, reason: str) -> None:
         raise InputError(
             f"Task {task.id} has committed, so it cannot be cancelled. `t2a diff` shows how to undo it."
         )
-    if call.as_json:
-        return output.say_json({"task_id": task.id, "status": "cancelled"})
-    return output.say(f"cancelled: {task.id}")
+    say(f"cancelled: {task.id}")
+    finish({"task_id": task.id, "status": "cancelled"})
 
 
-def _denial(denial: Event) -> Json:
-    return {"task_id": denial.task_id, "approval": "denied", "event_id": denial.id}
+def _deny(workflow: Workflow, held: Held, reason: str = "") -> tuple[Json, int]:
+    """Deny a proposal, or propose to undo a change that applies already. Return the result and exit code."""
+    if held.is_applied:
+        say_verdict(verdict := workflow.undo(held.task.id, reason=reason))
+        return verdict.to_json(), verdict.exit_code
+    denial = workflow.deny(held.task.id, held.proposal.id, reason)
+    say(f"denied: {denial.task_id}")
+    return {"task_id": denial.task_id, "approval": "denied", "event_id": denial.id}, 0
 
 
 def _origin(held: Held, view: View) -> str:

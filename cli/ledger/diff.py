@@ -8,11 +8,10 @@ from t2a.capsule.reading import diff as comparing
 from t2a.capsule.reading.diff import Diff
 from t2a.capsule.tools.comparison import Change, Section, telling
 from t2a.capsule.tools.credit import named
-from t2a.cli import output
 from t2a.cli.ledger.verify import point_named
 from t2a.cli.memory.publishing import listing
-from t2a.cli.memory.read import by_option
-from t2a.cli.options import Call, command
+from t2a.cli.options import Call, by_option, command
+from t2a.cli.output import home_flag, plural, say, say_json, say_styled, styled
 from t2a.memory.reading.diff import MemoryChange
 from t2a.store.cache.points import view_at
 
@@ -42,29 +41,27 @@ def diff(call: Call, start: str, end: str | None, form: str, by: str | None) -> 
     if form == "markdown" and call.home().found_upward:
         call = call.for_publishing()
     found = comparing.diff(call.homes().holding(view_at, start, end or start), start, end, by)
-    if call.as_json or form == "json":
-        output.say_json(found.to_json())
+    if call.as_json:
+        say_json(found.to_json())
     elif form == "markdown":
-        output.say("\n\n".join(_markdown(found)))
+        say("\n\n".join(_markdown(found)))
     else:
         _say(found)
 
 
 def _say(found: Diff) -> None:
-    output.say(f"From {found.start.label}\nTo   {found.end.label}")
+    say(f"From {found.start.label}\nTo   {found.end.label}")
     for title, entries in ((part.title, part.changes) for _, part in found.sections if part.changes):
-        output.say()
-        output.say_styled(output.styled(f"{title} ({len(entries):,})", bold=True))
+        say("")
+        say_styled(styled(f"{title} ({len(entries):,})", bold=True))
         for entry in entries:
-            output.say_styled(
-                " ", output.styled(entry.name, fg="yellow"), output.styled(entry.label, fg="cyan")
-            )
+            say_styled(" ", styled(entry.name, fg="yellow"), styled(entry.label, fg="cyan"))
             for sign, line in _signed_lines(entry):
-                output.say_styled("   ", output.styled(f"{sign} {line}", fg=_COLOURS.get(sign)))
+                say_styled("   ", styled(f"{sign} {line}", fg=_COLOURS.get(sign)))
             for note in _notes(entry):
-                output.say_styled("     ", output.styled(note, dim=True))
+                say_styled("     ", styled(note, dim=True))
     if found.is_empty:
-        output.say("\nNothing changed.")
+        say("\nNothing changed.")
 
 
 def _markdown(found: Diff) -> Iterator[str]:
@@ -75,9 +72,8 @@ def _markdown(found: Diff) -> Iterator[str]:
             each for each in section.changes if not (each.steps and all(s.is_minor for s in each.steps))
         ]
         urgent += [_entry(each) for each in changes if _needs_action(section, each)]
-        folded += listing(
-            [_entry(each) for each in changes if not _needs_action(section, each)], section.title
-        )
+        others = [_entry(each) for each in changes if not _needs_action(section, each)]
+        folded += listing(others, section.title)
     yield "## Changes in the ledger"
     if urgent:
         yield "Look at these changes to policy or rules, conflicts, and unreviewed or void work:"
@@ -117,9 +113,9 @@ def _notes(entry: Change, *, is_brief: bool = False) -> Iterator[str]:
         if step.source and not (step.is_minor or is_brief) and ("+", step.source) not in entry.lines:
             yield f"from: {step.source}"
     if more := len(steps) - len(shown):
-        yield f"and {output.plural(more, 'more commit')}"
+        yield f"and {plural(more, 'more commit')}"
     if entry.undo:
-        yield f"undo: {' && '.join(command + output.home_flag() for command in entry.undo)}"
+        yield f"undo: {' && '.join(command + home_flag() for command in entry.undo)}"
         last = next((step for step in reversed(entry.steps) if step.undo), None)
         if last and entry.undo[0].startswith(last.undo or ""):
             if last.leaves:

@@ -3,6 +3,7 @@
 import json
 from functools import partial
 from itertools import islice
+from typing import Any
 
 import click
 
@@ -10,9 +11,8 @@ from t2a.capsule.reading import describe
 from t2a.capsule.tools.credit import events_by, for_person, named
 from t2a.capsule.tools.task import Task, find_task, load_task
 from t2a.capsule.workflow.workflow import Workflow
-from t2a.cli import output
-from t2a.cli.memory.read import by_option
-from t2a.cli.options import TEXT, Call, command, newest_option, secrets_option
+from t2a.cli.options import TEXT, Call, by_option, command, newest_option, secrets_option
+from t2a.cli.output import finish, indented, safe, say, say_json, say_styled, styled, to_the_second
 from t2a.store import clock
 from t2a.store.cache.view import View
 from t2a.store.errors import InputError, UnknownId
@@ -33,50 +33,37 @@ _LONGEST_TEXT = 20_000
 @click.option("--until", metavar="TIME", help="Up to this time.")
 @newest_option
 @click.option("--reverse", is_flag=True, help="Oldest first.")
-def log(
-    call: Call,
-    types: tuple[str, ...],
-    task: str | None,
-    by: str | None,
-    grep: str | None,
-    since: str | None,
-    until: str | None,
-    limit: int | None,
-    reverse: bool,
-) -> None:
+@click.option("--actor", type=TEXT, metavar="NAME", help="Only this actor's events.")
+def log(call: Call, task: str | None, by: str | None, grep: str | None, **options: Any) -> None:
     """List events, newest first. --json prints one object per line."""
     workflow = call.homes().holding(find_task, task) if task else call.workflow()
+    since, until = options["since"], options["until"]
     start = clock.require_time(since, day_starts=True).timestamp() if since else None
     end = clock.require_time(until).timestamp() if until else None
 
     def entries(view: View) -> list[Json]:
         task_id = _whole_task_id(view, task) if task else None
         listing = view.events if by is None else partial(events_by, view, by)
-        events = listing(types=types, task_id=task_id, actor=call.actor, since=start, until=end)
+        events = listing(types=options["types"], task_id=task_id, actor=call.actor, since=start, until=end)
         if grep is not None:
             events = (event for event in events if describe.mentions(workflow, view, event, grep))
-        return [describe.entry(workflow, view, event) for event in islice(events, limit)]
+        return [describe.entry(workflow, view, event) for event in islice(events, options["limit"])]
 
     listed = workflow.read(entries)
     actor_width = max((len(_who(entry)) for entry in listed), default=0)
     task_width = max((len(entry["task_id"] or "") for entry in listed), default=0)
-    for entry in reversed(listed) if reverse else listed:
+    for entry in reversed(listed) if options["reverse"] else listed:
         if call.as_json:
-            output.say_json(entry)
+            say_json(entry)
             continue
-        output.say_styled(
-            output.styled(entry["id"][:10], fg="yellow"),
-            output.to_the_second(entry["at"]),
-            output.styled(_who(entry).ljust(actor_width), fg="cyan"),
-            output.styled(entry["type"].ljust(10), fg=_colour(entry)),
-            output.styled((entry["task_id"] or "").ljust(task_width), dim=True),
-            output.safe(entry["summary"] + _remarks(entry)),
+        say_styled(
+            styled(entry["id"][:10], fg="yellow"),
+            to_the_second(entry["at"]),
+            styled(_who(entry).ljust(actor_width), fg="cyan"),
+            styled(entry["type"].ljust(10), fg=_colour(entry)),
+            styled((entry["task_id"] or "").ljust(task_width), dim=True),
+            safe(entry["summary"] + _remarks(entry)),
         )
-
-
-for _option in log.params:
-    if isinstance(_option, click.Option) and _option.name == "actor":
-        _option.hidden, _option.help = False, "Only this actor's events."
 
 
 @command("t2a show memory-3f9a1c07b2d4", "t2a show 8c41e0a7")
@@ -88,20 +75,24 @@ def show(call: Call, name: str, patch: bool, with_secrets: bool) -> None:
     if patch:
         from t2a.cli.pipeline.records import say_patch
 
-        return say_patch(call, name)
+        say_patch(call, name)
+        return
     workflow = call.homes().holding(find_event_or_task, name)
     shown = workflow.read(lambda view: _event_or_task(workflow, view, name, with_secrets))
-    if call.as_json:
-        return output.say_json(shown)
     if "events" in shown:
-        output.say(f"Task {shown['task_id']} of {shown['tool']}\n")
+        say(f"Task {shown['task_id']} of {shown['tool']}\n")
     for entry in shown.get("events", [shown]):
         _say_event(entry, in_full="events" not in shown)
-    return None
+    finish(shown)
 
 
 def find_event_or_task(view: View, name: str) -> Event | Task:
-    return view.find(name) or _task_named(view, name)
+    if not load_task(view, name) and (event := view.find(name)):
+        return event
+    try:
+        return find_task(view, name)
+    except InputError:
+        raise UnknownId("event or task", name) from None
 
 
 def _whole_task_id(view: View, name: str) -> str:
@@ -111,43 +102,35 @@ def _whole_task_id(view: View, name: str) -> str:
         return name  # A filter that matches nothing is no error.
 
 
-def _task_named(view: View, name: str) -> Task:
-    try:
-        return find_task(view, name)
-    except InputError:
-        raise UnknownId("event or task", name) from None
-
-
 def _event_or_task(workflow: Workflow, view: View, name: str, with_secrets: bool) -> Json:
     full_entry = partial(describe.full_entry, workflow, view, with_secrets=with_secrets)
-    if not load_task(view, name) and (event := view.find(name)):
-        return full_entry(event)
-    task = _task_named(view, name)
-    return {"task_id": task.id, "tool": task.tool, "events": list(map(full_entry, task.events))}
+    if isinstance(found := find_event_or_task(view, name), Event):
+        return full_entry(found)
+    return {"task_id": found.id, "tool": found.tool, "events": list(map(full_entry, found.events))}
 
 
 def _say_event(entry: Json, *, in_full: bool) -> None:
-    output.say_styled(
-        output.styled(entry["type"], fg=_colour(entry), bold=True),
-        output.styled(entry["id"] if in_full else entry["id"][:10], fg="yellow"),
-        output.safe(f"by {_who(entry)} at {output.to_the_second(entry['at'])}{_remarks(entry)}"),
+    say_styled(
+        styled(entry["type"], fg=_colour(entry), bold=True),
+        styled(entry["id"] if in_full else entry["id"][:10], fg="yellow"),
+        safe(f"by {_who(entry)} at {to_the_second(entry['at'])}{_remarks(entry)}"),
     )
     if in_full:
         fields = {"task": entry["task_id"], "parents": " ".join(entry["parents"]), "git": entry["git_commit"]}
         fields |= {"Git identity": entry["person"], "vouched for by": entry["vouched_by"]}
         for name, value in {**fields, **entry["data"], **entry["assets"]}.items():
             if value:
-                output.say(f"  {name}: {_bounded(value if isinstance(value, str) else json.dumps(value))}")
+                say(f"  {name}: {_bounded(value if isinstance(value, str) else json.dumps(value))}")
     if entry["type"] != "input" or not entry["texts"] or entry["void"]:
-        output.say(f"  {entry['summary']}")
+        say(f"  {entry['summary']}")
     # In a task's story, the envelope and the thousandth text of an import would bury what happened.
     texts = [(name, text) for name, text in entry["texts"].items() if in_full or name != "task.json"]
     for name, text in texts if in_full else texts[:20]:
         body = "(purged)" if text is None else text.rstrip()
-        output.say(f"  {name}:\n    {output.indented(body if in_full else _bounded(body), '    ')}")
+        say(f"  {name}:\n    {indented(body if in_full else _bounded(body), '    ')}")
     if texts[20:] and not in_full:
-        output.say(f"  and {len(texts) - 20:,} more texts: `t2a show {entry['id'][:10]}`")
-    output.say()
+        say(f"  and {len(texts) - 20:,} more texts: `t2a show {entry['id'][:10]}`")
+    say("")
 
 
 def _bounded(text: str) -> str:

@@ -4,13 +4,10 @@ import click
 
 from t2a.capsule.workflow.policy import format_setting, policy_at
 from t2a.capsule.workflow.set_policy import set_policy
-from t2a.cli import output
-from t2a.cli.options import Call, at_option, command
-from t2a.cli.program import examples
+from t2a.cli.options import Call, at_option, command, command_group
+from t2a.cli.output import finish, finish_with, say
 
-policy = click.Group(
-    "policy", help="Read and change the policy in the ledger.", epilog=examples("t2a policy show")
-)
+policy = command_group("policy", "Read and change the policy in the ledger.", "t2a policy show")
 
 
 @command("t2a policy show", group=policy)
@@ -18,13 +15,10 @@ policy = click.Group(
 def show(call: Call, at: str | None) -> None:
     """Print the policy in force."""
     settings, label = call.workflow().read(lambda view: (policy_at(view).to_json(), view.label), at)
-    if call.as_json:
-        return output.say_json({**settings, **({"as_of": label} if label else {})})
     if label:
-        output.say(f"As of {label}")
-    for key, value in settings.items():
-        output.say(f"{key} = {format_setting(value)}")
-    return None
+        say(f"As of {label}")
+    say(*(f"{key} = {format_setting(value)}" for key, value in settings.items()))
+    finish({**settings, **({"as_of": label} if label else {})})
 
 
 @command(
@@ -34,7 +28,6 @@ def show(call: Call, at: str | None) -> None:
     "t2a policy set decay_rate 0.02",
     "t2a policy set review pinned",
     "t2a policy set approval_needs second_person,touch",
-    name="set",
     writes=True,
     group=policy,
 )
@@ -48,4 +41,4 @@ def set_(call: Call, key: str, value: str) -> None:
     """
     from t2a.cli.pipeline.check import installed_checks
 
-    output.finish(set_policy(call.workflow(), key, value, installed_checks()), call.as_json)
+    finish_with(set_policy(call.workflow(), key, value, installed_checks()))

@@ -1,14 +1,15 @@
 """`t2a sync`."""
 
+import json
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import NoReturn
 
 import click
 
 from t2a.capsule.workflow.workflow import Workflow
-from t2a.cli import output
-from t2a.cli.ledger.personal import refuse_personal
 from t2a.cli.options import Call, command
+from t2a.cli.output import finish, finish_with, home_flag, indented, plural, progress, say, shell_words
 from t2a.purge.request import OLD_OBJECTS
 from t2a.store import forks
 from t2a.store.audit.checkpoint import checkpoint_of
@@ -56,7 +57,7 @@ def sync(call: Call, remote: str | None, background: bool, **flags: bool) -> Non
     Exits 3 if a purge or a roster needs approval, or this device needs to be enrolled.
     """
     home, options = call.home(), syncing.SyncOptions()._replace(**flags)  # type: ignore[arg-type]
-    refuse_personal(call, "sync", anywhere=options.join)
+    call.refuse_personal("sync", anywhere=options.join)
 
     def unwatched() -> None:
         with suppress(Exception):  # It is on record for the brief.
@@ -80,9 +81,8 @@ def run_sync(
         project = project_sharing(home) if is_shared else None
         if agreement := project and agreement_for(project):
             options = options._replace(roster=agreement.share.roster, agreed_address=agreement.address)
-        if not call.as_json:
-            output.say(f"Home:    {home.path}\nRemote:  {address}" + (f" ({address.ref})" if project else ""))
-        with output.progress("Verifying incoming events"):
+        say(f"Home:    {home.path}\nRemote:  {address}" + (f" ({address.ref})" if project else ""))
+        with progress("Verifying incoming events"):
             exchange = syncing.sync(workflow, address, options)
     except Exception as error:
         if is_shared and not options.dry_run:
@@ -114,16 +114,11 @@ def _sync(call: Call, remote: str | None, options: syncing.SyncOptions, *, is_wa
     dry_run = options.dry_run
     findings = workflow.read(exchange.findings)
     repairs = [repaired.to_json() for repaired in exchange.repairs.values()]
-    if not call.as_json:
-        for repaired in exchange.repairs.values():
-            for line in _repair(repaired, dry_run):
-                output.say(line)
+    for repaired in exchange.repairs.values():
+        say(*_repair(repaired, dry_run))
     if dry_run and "home" in exchange.repairs:  # What would move depends on that repair.
-        if call.as_json:
-            output.say_json({"status": "dry_run", "dry_run": True, "set_aside": repairs})
-        else:
-            output.say("This was a dry run: nothing was changed.")
-        return
+        say("This was a dry run: nothing was changed.")
+        finish({"status": "dry_run", "dry_run": True, "set_aside": repairs})
     report: Json = {
         "home": str(workflow.home.path),
         "remote": str(address),
@@ -159,24 +154,18 @@ def _sync(call: Call, remote: str | None, options: syncing.SyncOptions, *, is_wa
         return
     if not dry_run and (unread := last_sync.take_unread(workflow.home)):
         report["background_warnings"] = unread
-        for line in () if call.as_json else unread:
-            output.say(f"From a background sync: {line}")
+        say(*(f"From a background sync: {line}" for line in unread))
     if exchange.arriving or exchange.arriving_roster:
-        _wait(exchange, report, call.as_json)
-    elif call.as_json:
-        status = "not_enrolled" if exchange.not_enrolled else "synced"
-        status = "needs_approval" if exchange.waiting_purges else status
-        output.say_json({"status": "dry_run" if dry_run else status, **report})
-    else:
-        for line in (*_movements(exchange, dry_run), *_warnings(exchange, report, address)):
-            output.say(line)
-        if dry_run:
-            output.say("This was a dry run: nothing was changed.")
-        elif report["checkpoint"]["head"]:
-            output.say("Checkpoint, to keep elsewhere for `t2a verify --checkpoint`:")
-            output.say_json(report["checkpoint"])
-    if _reason_to_wait(exchange) and not dry_run:
-        raise click.exceptions.Exit(3)
+        _wait(exchange, report)
+    say(*_movements(exchange, dry_run), *_warnings(exchange, report, address))
+    if dry_run:
+        say("This was a dry run: nothing was changed.")
+        finish({"status": "dry_run", **report})
+    if report["checkpoint"]["head"]:
+        say("Checkpoint, to keep elsewhere for `t2a verify --checkpoint`:", json.dumps(report["checkpoint"]))
+    status = "not_enrolled" if exchange.not_enrolled else "synced"
+    status = "needs_approval" if exchange.waiting_purges else status
+    finish({"status": status, **report}, 3 if _reason_to_wait(exchange) else 0)
 
 
 def _address(home: Home, remote: str | None) -> Address:
@@ -190,26 +179,23 @@ def _address(home: Home, remote: str | None) -> Address:
     )
 
 
-def _wait(exchange: Exchange, report: Json, as_json: bool) -> None:
-    if not as_json:
-        who = " and ".join(exchange.purgers) or "another replica"
-        if roster := exchange.arriving_roster:
-            output.say(f"The remote has a roster that nothing here pins: {_introduced(roster)}")
-        else:
-            output.say(f"A purge by {who} names text that this home holds.")
-        output.say("Nothing is sent or received until a person approves it here.")
-    if exchange.held:
-        output.finish(exchange.held._replace(details={**exchange.held.details, **report}), as_json)
-    if as_json:
-        output.say_json({"status": "dry_run", **report})
+def _wait(exchange: Exchange, report: Json) -> NoReturn:
+    if roster := exchange.arriving_roster:
+        say(f"The remote has a roster that nothing here pins: {_introduced(roster)}")
     else:
-        output.say("This was a dry run: sync without --dry-run to ask for that approval.")
+        who = " and ".join(exchange.purgers) or "another replica"
+        say(f"A purge by {who} names text that this home holds.")
+    say("Nothing is sent or received until a person approves it here.")
+    if exchange.held:
+        finish_with(exchange.held, **report)
+    say("This was a dry run: sync without --dry-run to ask for that approval.")
+    finish({"status": "dry_run", **report})
 
 
 def _repair(repaired: Repaired, dry_run: bool) -> Iterator[str]:
     events = repaired.events
     verb = "Would repair" if dry_run else "Repaired"
-    kept = f"all but {output.plural(len(events), 'event')}" if events else "every event"
+    kept = f"all but {plural(len(events), 'event')}" if events else "every event"
     yield f"{verb} the {repaired.where}, keeping {kept}."
     yield from (f"  commit {commit[:12]}: another tool made it" for commit in repaired.foreign_commits)
     yield from (f"  event {event.event[:12]} is refused: {event.fault}" for event in events if event.fault)
@@ -225,10 +211,10 @@ def _repair(repaired: Repaired, dry_run: bool) -> Iterator[str]:
         if any(event.type == "commit" for event in events):
             yield (
                 "Each statement is a file m-*.json in its commit's folder there. To get one back, read it "
-                f"and run `t2a-memory import FILE{output.home_flag()}`. Make other changes again."
+                f"and run `t2a-memory import FILE{home_flag()}`. Make other changes again."
             )
     if repaired.purged_files:
-        yield f"Left out for holding purged text: {output.plural(repaired.purged_files, 'file')}."
+        yield f"Left out for holding purged text: {plural(repaired.purged_files, 'file')}."
 
 
 def _movements(exchange: Exchange, dry_run: bool) -> Iterator[str]:
@@ -237,10 +223,9 @@ def _movements(exchange: Exchange, dry_run: bool) -> Iterator[str]:
         return
     yield f"{'Would receive' if dry_run else 'Received'} {_tally(exchange.received)}."
     yield from _listing(exchange.received)
-    if exchange.joined:
-        yield f"The ledgers were begun apart, so a merge event {'would join' if dry_run else 'joins'} them."
-    elif exchange.merged:
-        yield f"Both sides had new events, so a merge event {'would join' if dry_run else 'joins'} them."
+    if exchange.joined or exchange.merged:
+        cause = "The ledgers were begun apart" if exchange.joined else "Both sides had new events"
+        yield f"{cause}, so a merge event {'would join' if dry_run else 'joins'} them."
     texts = ", with all their texts" if exchange.sent.events else ""
     yield f"{'Would send' if dry_run else 'Sent'} {_tally(exchange.sent)}{texts}."
     if dry_run:
@@ -248,17 +233,17 @@ def _movements(exchange: Exchange, dry_run: bool) -> Iterator[str]:
 
 
 def _listing(summary: Movement) -> Iterator[str]:
-    yield from (f"  {output.indented(line, '    ')}" for line in summary.changes)
+    yield from (f"  {indented(line, '    ')}" for line in summary.changes)
     if summary.unlisted:
-        yield f"  and {output.plural(summary.unlisted, 'commit')} not listed"
-    yield from (f"  {label}: {output.indented(text, '    ')}" for label, text in dict.fromkeys(summary.texts))
+        yield f"  and {plural(summary.unlisted, 'commit')} not listed"
+    yield from (f"  {label}: {indented(text, '    ')}" for label, text in dict.fromkeys(summary.texts))
 
 
 def secret_warnings(exchange: Exchange) -> Iterator[str]:
     for event, name, kind in exchange.secrets:
         yield (
             f"Warning: {name} of the remote's event {event[:12]} holds what looks like a secret ({kind}). "
-            f"Change the secret; `t2a purge {event[:12]}{output.home_flag()}` erases the text."
+            f"Change the secret; `t2a purge {event[:12]}{home_flag()}` erases the text."
         )
 
 
@@ -268,7 +253,7 @@ def roster_notes(exchange: Exchange) -> Iterator[str]:
         if not exchange.is_pinned:
             yield "Nothing pins it. Ask its admin whether `t2a trust list` prints the same root there."
     if exchange.vouched:
-        yield f"This device's signature vouches for {output.plural(exchange.vouched, 'unsigned event')}."
+        yield f"This device's signature vouches for {plural(exchange.vouched, 'unsigned event')}."
     for key in exchange.carried:
         yield (
             "A key that is not enrolled wrote in this home, perhaps from a container. Its events go along "
@@ -287,8 +272,8 @@ def _introduced(roster: Json) -> str:
 
 
 def _tally(summary: Movement) -> str:
-    kinds = ", ".join(output.plural(count, name) for name, count in summary.types.items())
-    return f"{output.plural(summary.events, 'event')} ({kinds})" if kinds else "nothing"
+    kinds = ", ".join(plural(count, name) for name, count in summary.types.items())
+    return f"{plural(summary.events, 'event')} ({kinds})" if kinds else "nothing"
 
 
 def _warnings(exchange: Exchange, report: Json, address: Address) -> Iterator[str]:
@@ -297,32 +282,32 @@ def _warnings(exchange: Exchange, report: Json, address: Address) -> Iterator[st
     for task_id in exchange.waiting_purges:
         yield (
             f"Nothing was sent: {task_id} waits to erase text that the remote has not seen. A person "
-            f"decides with `t2a approve {task_id}{output.home_flag()}` or `t2a deny`. Then sync again."
+            f"decides with `t2a approve {task_id}{home_flag()}` or `t2a deny`. Then sync again."
         )
     if lost := exchange.lost_by_remote:
         yield (
-            f"Warning: the remote was rolled back. It lacked {output.plural(lost, 'event')} that it had at "
+            f"Warning: the remote was rolled back. It lacked {plural(lost, 'event')} that it had at "
             "the last sync, which a sync puts back. Unless someone ran `sync --repair`, find out who "
             "rewrote it."
         )
     if exchange.outdated:
-        count = output.plural(len(exchange.outdated), "incoming proposal")
+        count = plural(len(exchange.outdated), "incoming proposal")
         yield (
             f"Warning: today's checks would decide {count} differently than the ruleset on record did. "
             "`t2a verify --strict` lists them."
         )
     if exchange.not_recheckable:
-        count = output.plural(exchange.not_recheckable, "incoming decision")
+        count = plural(exchange.not_recheckable, "incoming decision")
         yield f"{count} could not be made again: a text was purged or withheld, or the tool is not here."
     if exchange.copies_erased:
-        copies = output.plural(exchange.copies_erased, "copy", "copies")
+        copies = plural(exchange.copies_erased, "copy", "copies")
         yield f"Other replicas had made {copies} of purged text. The purge now covers those too."
     if exchange.cleared_set_aside:
         yield "A purge arrived, so what earlier repairs had put in the home's set-aside folder was removed."
     if exchange.rewrites:
         yield f"Passing the purge on replaces the remote's commits. {OLD_OBJECTS}"
         if address.path:
-            prune = output.shell_words("git", "--git-dir", address.path, "gc", "--prune=now")
+            prune = shell_words("git", "--git-dir", address.path, "gc", "--prune=now")
             yield f"To drop them from this remote, run `{prune}`."
     for watch in exchange.watches:
-        yield from watch.notes(report, output.home_flag())
+        yield from watch.notes(report, home_flag())

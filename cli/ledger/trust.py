@@ -9,10 +9,20 @@ from typing import TYPE_CHECKING
 import click
 
 from t2a.capsule.tools.credit import named
-from t2a.cli import output
-from t2a.cli.ledger.terminal import answer_to, has_terminal
-from t2a.cli.options import TEXT, Call, command, read_bytes
-from t2a.cli.program import examples
+from t2a.cli.options import TEXT, Call, command, command_group, read_bytes
+from t2a.cli.output import (
+    answer_to,
+    finish,
+    finish_with,
+    has_terminal,
+    home_flag,
+    indented,
+    plural,
+    say,
+    say_first,
+    shell_words,
+    warn,
+)
 from t2a.store.cache.view import View
 from t2a.store.errors import InputError, T2AError
 from t2a.store.format.event import Json
@@ -22,17 +32,14 @@ if TYPE_CHECKING:
     from t2a.capsule.workflow.workflow import Workflow
     from t2a.store.keys.person import Person
 
-_LISTED = 50
 _NOT_PUSHED = "Not yet known: what the key signed and has not pushed. That is void too."
 _NOT_FETCHED = (
     "Not yet known: what the key signed that has not reached this home, even if it was pushed. All of that "
     "is void too, and `t2a sync` lists it."
 )
 
-trust = click.Group(
-    "trust",
-    help="Sign history, and manage the roster: the keys that may write and approve.",
-    epilog=examples("t2a trust list"),
+trust = command_group(
+    "trust", "Sign history, and manage the roster: the keys that may write and approve.", "t2a trust list"
 )
 key_option = click.option(
     "--key",
@@ -66,36 +73,34 @@ def init(call: Call, name: str, key: str | None) -> None:
     if project and share:
         project.pin(root)
         notes.append(f"Pinned it in {FILE}. Run `t2a sync`, and check that file in.")
-    output.finish(verdict._replace(details={**verdict.details, "roster": root, "notes": notes}), call.as_json)
+    finish_with(verdict, roster=root, notes=notes)
 
 
 def _confirm_start(workflow: Workflow, name: str, admin: Person) -> None:
     """Ask a person, since the first admin's key can approve anything, and any program can make a key."""
     if not has_terminal():
-        command = output.shell_words("t2a", "trust", "init", name, "--key", admin.name) + output.home_flag()
+        command = shell_words("t2a", "trust", "init", name, "--key", admin.name) + home_flag()
         raise InputError(f"Starting a roster takes a person at a terminal. Ask one to run `{command}`.")
-    output.warn(
+    warn(
         f"In {workflow.home.path}, {name}'s key {admin.public.fingerprint} will approve changes and "
         "enrol other keys. This cannot be undone."
     )
     if answer_to("Start the roster? [y/N] ") not in ("y", "yes"):
-        output.warn("No roster was started.")
+        warn("No roster was started.")
         raise click.exceptions.Exit(3)
 
 
-@command("t2a trust key > laptop.pub", name="key", group=trust)
+@command("t2a trust key > laptop.pub", group=trust)
 @click.option("--new", is_flag=True, help="Replace it. Each ledger that it writes to must enrol the new one.")
-def device_key(call: Call, new: bool) -> None:
+def key_(call: Call, new: bool) -> None:
     """Print this device's public key, for an admin to enrol. It is made on first use."""
     from t2a.store.keys import device
 
     if new and (kept := device.renew()):
-        output.warn(f"The old key is now {kept}.")
+        warn(f"The old key is now {kept}.")
     public = device.own().public
-    if call.as_json:
-        fields = {"key": public.line, "fingerprint": public.fingerprint, "file": str(device.key_file())}
-        return output.say_json(fields)
-    return output.say(public.line)
+    say(public.line)
+    finish({"key": public.line, "fingerprint": public.fingerprint, "file": str(device.key_file())})
 
 
 @command(
@@ -123,8 +128,7 @@ def add(call: Call, name: str, pubkey_file: str, role: tuple[str, ...], key: str
     if set(role) != {WRITER}:
         _warn_if_unguarded(Person(pubkey_file, public))
     notes = [f"{name} is enrolled as {', '.join(role)}: {public.fingerprint}", "`t2a sync` passes it on."]
-    details = {**verdict.details, "fingerprint": public.fingerprint, "notes": notes}
-    output.finish(verdict._replace(details=details), call.as_json)
+    finish_with(verdict, fingerprint=public.fingerprint, notes=notes)
 
 
 @command(
@@ -162,13 +166,12 @@ def revoke(call: Call, who: str, since: str | None, dry_run: bool, key: str | No
         withdrawn = workflow.read(lambda view: view.withdrawn) - before
     report = {**outcome, "keys": proposal["keys"], "since": proposal["since"], "not_yet_known": unknown}
     report |= workflow.read(lambda view: _consequences(workflow, view, withdrawn))
-    if call.as_json:
-        return output.say_json(report)
     verb = "Would revoke" if dry_run else "Revoked"
-    output.say(f"{verb} {', '.join(report['keys'])}. The last good point is {report['since'][:12]}.")
+    say(f"{verb} {', '.join(report['keys'])}. The last good point is {report['since'][:12]}.")
     _say_consequences(report)
-    output.say(report["not_yet_known"])
-    return output.say("This was a dry run: nothing was changed." if dry_run else "`t2a sync` passes it on.")
+    say(report["not_yet_known"])
+    say("This was a dry run: nothing was changed." if dry_run else "`t2a sync` passes it on.")
+    finish(report)
 
 
 def _fetch(call: Call) -> bool:
@@ -178,11 +181,10 @@ def _fetch(call: Call) -> bool:
     from t2a.sync.run import SyncOptions
 
     try:
-        return (
-            bool(shared_address(call.home())) and run_sync(call, None, SyncOptions(sends=False))[2].is_whole
-        )
+        is_shared = bool(shared_address(call.home()))
+        return is_shared and run_sync(call, None, SyncOptions(sends=False))[2].is_whole
     except T2AError as error:
-        output.warn(f"Could not fetch first. {error}")
+        warn(f"Could not fetch first. {error}")
         return False
 
 
@@ -193,16 +195,12 @@ def _consequences(workflow: Workflow, view: View, withdrawn: frozenset[str]) -> 
 
     commits = view.admitted(withdrawn)
     shown = [*(each.to_json() for each in exposure_to(view, commits)), *capsules_showing(view, commits)]
-    words = (workflow.tools.named(commit.data["tool"]).presenter.describe(view, commit) for commit in commits)
-    return {
-        "withdrawn": [
-            {**c, "summary": s} for c, s in zip(changes_among(view, withdrawn), words, strict=True)
-        ],
-        "shown": [
-            {**each, "signer": (event := view.event(each["event_id"] or "")) and view.signer_of(event)}
-            for each in shown
-        ],
-    }
+    listed = changes_among(view, withdrawn)
+    for change, commit in zip(listed, commits, strict=True):
+        change["summary"] = workflow.tools.named(commit.data["tool"]).presenter.describe(view, commit)
+    for each in shown:
+        each["signer"] = (event := view.event(each["event_id"] or "")) and view.signer_of(event)
+    return {"withdrawn": listed, "shown": shown}
 
 
 def _who(entry: Json) -> str:
@@ -211,45 +209,41 @@ def _who(entry: Json) -> str:
 
 def _say_consequences(report: Json) -> None:
     withdrawn, shown = report["withdrawn"], report["shown"]
-    output.say(f"Withdrawn, of what this home holds: {output.plural(len(withdrawn), 'change')}.")
-    for change in withdrawn[:_LISTED]:
-        output.say(f"  {change['task_id']}  {_who(change)}  {output.indented(change['summary'], '    ')}")
+    say(f"Withdrawn, of what this home holds: {plural(len(withdrawn), 'change')}.")
+    say_first([f"{each['task_id']}  {_who(each)}  {indented(each['summary'], '    ')}" for each in withdrawn])
     if shown or withdrawn:
-        output.say("Shown to:" if shown else "No hook, MCP server or capsule is known to have shown them.")
-    for each in shown[:_LISTED]:
+        say("Shown to:" if shown else "No hook, MCP server or capsule is known to have shown them.")
+    lines = []
+    for each in shown:
         where = f"task {each['task_id']}" if each["task_id"] else f"session {each['session']}"
         what = each.get("memory_id") or each["record_id"]
-        output.say(f"  {_who(each)}  {each['at'][:10]}  {what}  by {each['via']}, {where}")
-    if withdrawn[_LISTED:] or shown[_LISTED:]:
-        output.say(f"Only the first {_LISTED} are listed. `t2a verify --json` lists every void change.")
+        lines.append(f"{_who(each)}  {each['at'][:10]}  {what}  by {each['via']}, {where}")
+    say_first(lines)
 
 
-@command("t2a trust list", "t2a trust list --allowed-signers > allowed_signers", name="list", group=trust)
+@command("t2a trust list", "t2a trust list --allowed-signers > allowed_signers", group=trust)
 @click.option("--allowed-signers", is_flag=True, help="Print the keys for `ssh-keygen -Y verify -f`.")
 def list_(call: Call, allowed_signers: bool) -> None:
     """Print the roster: names, roles, fingerprints, and what each key has signed."""
     roster = call.workflow().read(_listing)
-    if call.as_json:
-        return output.say_json(roster)
     keys = roster["keys"]
     if allowed_signers:
-        lines = (f'{k["fingerprint"]} namespaces="t2a" {k["key"]}' for k in keys if k["status"] != "void")
-        return output.say("\n".join(lines))
+        say(*(f'{k["fingerprint"]} namespaces="t2a" {k["key"]}' for k in keys if k["status"] != "void"))
+        finish(roster)
     if not roster["roster"]:
-        return output.say(
-            "This ledger has no roster, so nothing is signed. `t2a trust init NAME` starts one."
-        )
-    output.say(f"Roster {roster['roster']}")
+        say("This ledger has no roster, so nothing is signed. `t2a trust init NAME` starts one.")
+        finish(roster)
+    say(f"Roster {roster['roster']}")
     rows = [(key["name"] or "(no name)", ",".join(key["roles"]), key) for key in keys]
     widths = [max(len(row[column]) for row in rows) for column in (0, 1)]
     for name, roles, key in rows:
         counts = (("events", "event"), ("approvals", "approval"))
-        facts = [output.plural(key[field], noun) for field, noun in counts if key[field]] or ["nothing yet"]
+        facts = [plural(key[field], noun) for field, noun in counts if key[field]] or ["nothing yet"]
         facts += [key["status"]] * (key["status"] != "active") + ["this device"] * key["is_this_device"]
-        output.say(f"{name:{widths[0]}}  {roles:{widths[1]}}  {key['fingerprint']}  {', '.join(facts)}")
+        say(f"{name:{widths[0]}}  {roles:{widths[1]}}  {key['fingerprint']}  {', '.join(facts)}")
     if not any(key["is_this_device"] and key["status"] == "active" for key in keys):
-        output.say("This device is not enrolled. To write, send an admin the output of `t2a trust key`.")
-    return None
+        say("This device is not enrolled. To write, send an admin the output of `t2a trust key`.")
+    finish(roster)
 
 
 def _listing(view: View) -> Json:
@@ -296,9 +290,9 @@ def signing_person(given: str | None) -> Person:
 
 def _warn_if_unguarded(person: Person) -> None:
     if file := person.unguarded_file():
-        output.warn(
+        warn(
             f"Warning: {file} has no passphrase, so any agent under this login could approve with it. "
-            f"`{output.shell_words('ssh-keygen', '-p', '-f', file)}` adds one."
+            f"`{shell_words('ssh-keygen', '-p', '-f', file)}` adds one."
         )
 
 

@@ -6,8 +6,21 @@ from typing import NoReturn
 import click
 
 from t2a.capsule.workflow.acknowledge import AcknowledgeTool
-from t2a.cli import output
 from t2a.cli.options import Call, at_option, command, read_bytes
+from t2a.cli.output import (
+    finish,
+    finish_with,
+    home_flag,
+    indented,
+    plural,
+    progress,
+    say,
+    say_first,
+    say_json,
+    say_styled,
+    styled,
+    warn,
+)
 from t2a.memory.model.record import record_of
 from t2a.memory.reading.recall import listed
 from t2a.memory.tables import queries
@@ -29,10 +42,10 @@ _LARGEST_FILE = 1 << 20
 def replay(call: Call, at: str | None, accept_rollback: bool) -> None:
     """Rebuild the cache from the ledger alone. Exits 1 if a commit is invalid."""
     workflow = call.workflow()
-    with forks.allowed(), output.progress("Replaying events"):
+    with forks.allowed(), progress("Replaying events"):
         is_saved = workflow.ledger.rebuild(accept_rollback=accept_rollback)
     if not is_saved:
-        output.warn(f"Replayed in memory only: {workflow.home.cache} cannot be written, and stays as it was.")
+        warn(f"Replayed in memory only: {workflow.home.cache} cannot be written, and stays as it was.")
 
     def outcome(view: View) -> Json:
         head, states = view.head(), listed(view) if call.as_json or at else []
@@ -47,29 +60,23 @@ def replay(call: Call, at: str | None, accept_rollback: bool) -> None:
         }
 
     state = workflow.read(outcome, at)
-    if call.as_json:
-        output.say_json(state)
-    else:
-        _say_state(state)
+    _say_state(state)
     for refused in state["refused"]:
-        output.warn(f"Refused commit {refused['event'][:12]}: {refused['message']}. {REPAIR_REMEDY}")
-    if state["refused"]:
-        raise click.exceptions.Exit(1)
+        warn(f"Refused commit {refused['event'][:12]}: {refused['message']}. {REPAIR_REMEDY}")
+    finish(state, 1 if state["refused"] else 0)
 
 
 def _say_state(state: Json) -> None:
-    output.say(f"Replayed {output.plural(state['events'], 'event')}.")
+    say(f"Replayed {plural(state['events'], 'event')}.")
     if state["as_of"]:
-        output.say(f"As of:     {state['as_of']}")
-    output.say(f"Head:      {state['head'] or 'none'}")
-    output.say(f"State:     {state['state_digest']}")
-    tally = [
-        f"{count:,} {status}" for status, count in state["counts"].items() if count and status != "pinned"
-    ]
-    output.say(f"Memories:  {', '.join(tally) or 'none'}")
+        say(f"As of:     {state['as_of']}")
+    say(f"Head:      {state['head'] or 'none'}")
+    say(f"State:     {state['state_digest']}")
+    tally = [f"{count:,} {name}" for name, count in state["counts"].items() if count and name != "pinned"]
+    say(f"Memories:  {', '.join(tally) or 'none'}")
     for memory in state["memories"]:
         for statement in (memory["statement"], *memory["conflicts"]):
-            output.say(f"- {output.indented(statement)}  [{memory['id']}, {memory['confidence']:.2f}]")
+            say(f"- {indented(statement)}  [{memory['id']}, {memory['confidence']:.2f}]")
 
 
 @command("t2a verify", "t2a verify --checkpoint checkpoint.json --strict --json")
@@ -96,84 +103,70 @@ def verify(call: Call, checkpoint: str | None, strict: bool, acknowledge: bool, 
         absent = f"There is no ledger in {home.path}, so nothing was verified. Check --home and T2A_HOME."
         if strict:
             raise InputError(absent)
-        output.warn(absent)
+        warn(absent)
     proof = None if checkpoint is None else read_checkpoint(checkpoint)
-    with forks.allowed(), output.progress("Verifying events"):
+    with forks.allowed(), progress("Verifying events"):
         wanted = [proof.head] if proof and proof.head else []
         report = audit_new(call.workflow(), wanted) if new else audit(call.workflow())
     if proof:
         proof.check(report)
     if acknowledge and report.is_ok():
         _acknowledge(call, report, proof.head if proof else report.head)
-    if call.as_json:
-        output.say_json({**report.to_json(strict=strict), "truncation_checked": bool(proof and proof.head)})
-    else:
-        for label, problems in (("problem", report.problems), ("other rules", report.outdated)):
-            lines = [f"event {p.event}: {p.message}" if p.event else p.message for p in problems]
-            output.say_first([f"{label}: {line}" for line in lines], indent="")
-        if report.outdated and not report.problems:
-            output.say(f"A person can accept these with `t2a verify --acknowledge{output.home_flag()}`.")
-        is_ok = report.is_ok(strict=strict)
-        verdict = output.styled("OK:" if is_ok else "FAILED:", fg="green" if is_ok else "red", bold=True)
-        output.say_styled(verdict, _counts(report))
-        if report.signatures:
-            _say_signatures(report.signatures)
-        unsigned = report.signatures["unsigned"] if report.signatures else 0
-        if report.problems and unsigned:
-            output.say("If a container wrote here, `t2a sync` on an enrolled device voids those events.")
-        if len(report.problems) > unsigned:
-            output.say(REPAIR_REMEDY)
-        if not (proof and proof.head):
-            output.say("Truncation was not checked: that takes a checkpoint kept elsewhere (--checkpoint).")
-        elif is_ok:
-            output.say(f"History continues the checkpoint of {proof.at} (event {proof.head[:12]}).")
-    if not report.is_ok(strict=strict):
-        raise click.exceptions.Exit(1)
+    is_ok = report.is_ok(strict=strict)
+    _say_audit(report, is_ok)
+    if not (proof and proof.head):
+        say("Truncation was not checked: that takes a checkpoint kept elsewhere (--checkpoint).")
+    elif is_ok:
+        say(f"History continues the checkpoint of {proof.at} (event {proof.head[:12]}).")
+    finish({**report.to_json(strict=strict), "truncation_checked": bool(wanted)}, 0 if is_ok else 1)
+
+
+def _say_audit(report: AuditReport, is_ok: bool) -> None:
+    for label, problems in (("problem", report.problems), ("other rules", report.outdated)):
+        lines = [f"event {p.event}: {p.message}" if p.event else p.message for p in problems]
+        say_first([f"{label}: {line}" for line in lines], indent="")
+    if report.outdated and not report.problems:
+        say(f"A person can accept these with `t2a verify --acknowledge{home_flag()}`.")
+    verdict = styled("OK:" if is_ok else "FAILED:", fg="green" if is_ok else "red", bold=True)
+    say_styled(verdict, _counts(report))
+    if tally := report.signatures:
+        say(
+            f"Roster {tally['roster'][:12]}: {tally['signed']:,} events signed, {tally['vouched']:,} "
+            f"vouched for, {tally['unsigned']:,} unsigned, {tally['void']:,} void."
+        )
+        say_first([f"void: {c['task_id']}, by {c['signer'] or 'no key'}" for c in tally["void_changes"]])
+    unsigned = tally["unsigned"] if tally else 0
+    if report.problems and unsigned:
+        say("If a container wrote here, `t2a sync` on an enrolled device voids those events.")
+    if len(report.problems) > unsigned:
+        say(REPAIR_REMEDY)
 
 
 def _counts(report: AuditReport) -> str:
-    counts = [
-        output.plural(report.events, "event"),
-        output.plural(report.rechecked, "decision") + " made again",
-    ]
-    if report.new_events is not None:
-        counts[0] += f", of which {report.new_events:,} since the last audit"
+    new = "" if report.new_events is None else f", of which {report.new_events:,} since the last audit"
+    counts = [plural(report.events, "event") + new, plural(report.rechecked, "decision") + " made again"]
     others = {"acknowledged": len(report.acknowledged), "not re-checkable": report.not_recheckable}
     return "; ".join([*counts, *(f"{count:,} {what}" for what, count in others.items() if count)]) + "."
 
 
-def _say_signatures(tally: Json) -> None:
-    output.say(
-        f"Roster {tally['roster'][:12]}: {tally['signed']:,} events signed, {tally['vouched']:,} "
-        f"vouched for, {tally['unsigned']:,} unsigned, {tally['void']:,} void."
-    )
-    output.say_first([f"void: {c['task_id']}, by {c['signer'] or 'no key'}" for c in tally["void_changes"]])
-
-
 def _acknowledge(call: Call, report: AuditReport, head: str | None) -> NoReturn:
     workflow = call.workflow()
-    listed = (
-        workflow.read(lambda view: [p for p in report.outdated if view.sees(p.event or "")], head)
-        if head
-        else []
-    )
+    listed = head and workflow.read(lambda v: [p for p in report.outdated if v.sees(p.event or "")], head)
     if not listed:
-        raise InputError(
-            "There is no difference to acknowledge. `t2a verify --strict` lists any that there are."
-        )
+        raise InputError("There is no difference to acknowledge. `t2a verify --strict` would list any.")
     lines = [f"acknowledge differences up to {head}", *(f"event {p.event}: {p.message}" for p in listed)]
     proposal = {"head": head, "events": [problem.event for problem in listed]}
     tool = workflow.tools[AcknowledgeTool.name]
-    output.finish(workflow.direct(tool, "\n".join(lines), lambda view, task: proposal), call.as_json)
+    finish_with(workflow.direct(tool, "\n".join(lines), lambda view, task: proposal))
 
 
 @command("t2a checkpoint > checkpoint.json", "t2a verify --checkpoint checkpoint.json")
 def checkpoint(call: Call) -> None:
     """Print JSON with which `verify` can detect a rewrite. Keep it where writers cannot change it."""
     proof = call.workflow().read(checkpoint_of)
-    output.say_json(proof.to_json())
+    say_json(proof.to_json())
     if proof.head is None:
-        output.warn("This home has no events yet, so its checkpoint proves nothing.")
+        warn("This home has no events yet, so its checkpoint proves nothing.")
 
 
 def point_named(call: Call, name: str) -> str:

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 
 import click
 
-from t2a.cli import output
-from t2a.cli.memory.publishing import annotation, at_most_ten, listing
+from t2a.cli.memory.publishing import annotation, format_option, publish
 from t2a.cli.memory.showing import finding_lines, say_memory
 from t2a.cli.options import TEXT, Call, command, inline_option
+from t2a.cli.output import finish, indented, plural, say, say_handoff, say_json, shell_words
 from t2a.memory.evidence.project import Project
 from t2a.memory.model.citation import DOUBTED, ELSEWHERE, HOLDS, UNCHECKED
 from t2a.memory.model.fields import DECISION, FACT
@@ -35,13 +35,7 @@ _MEND_THE_CODE = (
 )
 @click.argument("files", metavar="[FILE]...", nargs=-1)
 @click.option("--base", type=TEXT, metavar="REV", help="List only what this branch breaks since it left REV.")
-@click.option(
-    "--format",
-    "form",
-    type=click.Choice(["text", "markdown", "github", "json"]),
-    default="text",
-    help="For a pull request, without personal memory: markdown is its comment, github annotates its lines.",
-)
+@format_option("personal memory", "json")
 @click.option("--renew", is_flag=True, help="First bring back the pruned facts whose citations hold.")
 def check(call: Call, files: Sequence[str], base: str | None, form: str, renew: bool) -> None:
     """List the facts whose cited lines or named paths have changed, and exit 1 if there are any.
@@ -54,7 +48,8 @@ def check(call: Call, files: Sequence[str], base: str | None, form: str, renew: 
 
         if renew:
             raise click.UsageError("--renew is for stored facts. Leave out either it or FILE.")
-        check_documents(files, base, "json" if call.as_json else form)
+        report = check_documents(files, base, form)
+        finish(report, 1 if report["lost"] else 0)
     if form in ("markdown", "github"):
         call = call.for_publishing()
     call.warn_if_unfetched()
@@ -64,27 +59,28 @@ def check(call: Call, files: Sequence[str], base: str | None, form: str, renew: 
     doubted = [each for each in watched if each.evidence in DOUBTED]
     decisions = [each for each in doubted if each.kind == DECISION]
     facts = [each for each in doubted if each.kind != DECISION]
-    summary = _summary(watched, facts, base, renew) + (f" Renewed {len(renewed):,}." if renew else "")
+    breaks = f"This branch breaks {plural(len(facts), 'fact')}."
+    summary = _counts(watched, len(facts), renew) if base is None else breaks
+    summary += f" {_REMEDY}" if facts else ""
+    summary += f" Renewed {len(renewed):,}." if renew else ""
     if decisions:
-        summary += f"\nThe code may have broken {output.plural(len(decisions), 'decision')}. {_MEND_THE_CODE}"
+        summary += f"\nThe code may have broken {plural(len(decisions), 'decision')}. {_MEND_THE_CODE}"
     gained = _unimported(call)
     summary += f"\n{unimported_notice(len(gained))}" if gained else ""
-    if call.as_json or form == "json":
+    if call.as_json:
         extras = ({"renewed": renewed} if renew else {}) | ({"unimported": gained} if gained else {})
-        output.say_json({"memories": [m.to_json() for m in watched], **extras})
-    elif form == "markdown":
-        parts = ["## Decisions that the code may have broken", *_listed(decisions)] if decisions else []
-        parts += ["## Doubted facts", *_listed(facts)] if facts or not decisions else []
-        output.say("\n\n".join([*parts, summary]))
-    elif form == "github":
-        lines = [line for each in (*decisions, *facts) for line in _annotations(each)]
-        output.say("\n".join([*at_most_ten(lines), summary]))
+        say_json({"memories": [m.to_json() for m in watched], **extras})
+    elif form != "text":
+        sections = {"Decisions that the code may have broken": [*map(_entry, decisions)]} if decisions else {}
+        sections |= {"Doubted facts": [*map(_entry, facts)]} if facts or not decisions else {}
+        annotations = [line for each in (*decisions, *facts) for line in _annotations(each)]
+        publish(form, sections, annotations, summary)
     else:
         for each in (*decisions, *facts):
             say_memory(each, with_details=True)
-        output.say("\n".join([*(f"{output.indented(place)}: not imported" for place in gained), summary]))
+        say(*(f"{indented(place)}: not imported" for place in gained), summary)
         if not watched and base is None and (names := rule_paths(Project(call.home()))):
-            output.say(f"To check a rule file, run `{output.shell_words('t2a-memory', 'check', names[0])}`.")
+            say(f"To check a rule file, run `{shell_words('t2a-memory', 'check', names[0])}`.")
     if doubted:
         raise click.exceptions.Exit(1)
 
@@ -93,7 +89,7 @@ def check(call: Call, files: Sequence[str], base: str | None, form: str, renew: 
 @inline_option
 def repair(call: Call, inline: bool) -> None:
     """Ask the calling agent to cite again, update or forget the facts whose code has changed."""
-    output.say_handoff(call.memory().repair(), inline, "Nothing to repair: no fact is doubted here.")
+    say_handoff(call.memory().repair(), inline, "Nothing to repair: no fact is doubted here.")
 
 
 def _unimported(call: Call) -> list[str]:
@@ -106,37 +102,26 @@ def _unimported(call: Call) -> list[str]:
     return [f"{each.path}:{each.line}" for each in found]
 
 
-def _summary(
-    watched: Sequence[MemoryRecord], doubted: Sequence[MemoryRecord], base: str | None, has_renewed: bool
-) -> str:
-    if base is not None:
-        counted = f"This branch breaks {output.plural(len(doubted), 'fact')}."
-    else:
-        counted = f"{len(doubted):,} doubted, {sum(m.evidence == HOLDS for m in watched):,} holding"
-        others = {ELSEWHERE: "about another branch", UNCHECKED: "unchecked", None: "about another project"}
-        tally = Counter(each.evidence for each in watched)
-        proven = [each for each in watched if each.faded and each.is_proven]
-        left = [each.id for each in proven if each.mark and each.kind == FACT]
-        faded = len(proven) - len(left)
-        counted += (
-            "".join(f", {tally[state]:,} {words}" for state, words in others.items() if tally[state]) + "."
-        )
+def _counts(watched: Sequence[MemoryRecord], doubted: int, has_renewed: bool) -> str:
+    tally = Counter(each.evidence for each in watched)
+    others = {ELSEWHERE: "about another branch", UNCHECKED: "unchecked", None: "about another project"}
+    rest = "".join(f", {tally[state]:,} {words}" for state, words in others.items() if tally[state])
+    counted = f"{doubted:,} doubted, {tally[HOLDS]:,} holding{rest}."
+    proven = [each for each in watched if each.faded and each.is_proven]
+    left = [each.id for each in proven if each.mark and each.kind == FACT]
+    if faded := len(proven) - len(left):
         remedy = "which --renew cannot lift: `restore ID` can" if has_renewed else "which --renew brings back"
-        counted += f" {faded:,} faded, {remedy}." if faded else ""
-        if left:
-            counted += (
-                f" {len(left):,} faded with nearby code changed, which --renew leaves: {' '.join(left[:20])}."
-                " If one is still true, run `t2a-memory reinforce ID --confidence 1`."
-            )
-    return f"{counted} {_REMEDY}" if doubted else counted
-
-
-def _listed(memories: Sequence[MemoryRecord]) -> list[str]:
-    return listing([_entry(memory) for memory in memories])
+        counted += f" {faded:,} faded, {remedy}."
+    if left:
+        counted += (
+            f" {len(left):,} faded with nearby code changed, which --renew leaves: {' '.join(left[:20])}."
+            " If one is still true, run `t2a-memory reinforce ID --confidence 1`."
+        )
+    return counted
 
 
 def _entry(memory: MemoryRecord) -> str:
-    lines = [f"@@ {memory.id} {memory.evidence} @@", f"  {output.indented(memory.statement)}"]
+    lines = [f"@@ {memory.id} {memory.evidence} @@", f"  {indented(memory.statement)}"]
     lines += [f"{sign or '#'} {line}" for sign, line in finding_lines(memory.findings)]
     return "\n".join(lines)
 

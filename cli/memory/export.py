@@ -8,8 +8,8 @@ import click
 from t2a.agents.rules.language import ToolRule
 from t2a.agents.rules.reading import in_force
 from t2a.capsule.protocol.screening import IncompleteCopy, secret_in
-from t2a.cli import output
 from t2a.cli.options import Call, command, secrets_option
+from t2a.cli.output import plural, say, say_file, shell_words, warn
 from t2a.hosts.settings.files import Unusable, read_file
 from t2a.memory.tables import shortlist
 from t2a.memory.transfer.exporter import EXPORT_FORMATS
@@ -42,13 +42,13 @@ def export(
     if into:
         _keep_current(call, into, check)
     elif format == "agents":
-        output.say_file(_block(call, None) + "\n")
+        say_file(_block(call, None) + "\n")
     else:
         lines = call.memory().export(format, pruned=with_pruned).split("\n")
         shown = [line for line in lines if with_secrets or not secret_in(line)]
-        output.say_file("\n".join(shown))
+        say_file("\n".join(shown))
         if not with_pruned and (left_out := call.workflow().read(shortlist.tally).pruned):
-            output.warn(f"Left out {output.plural(left_out, 'pruned memory', 'pruned memories')}; see --all.")
+            warn(f"Left out {plural(left_out, 'pruned memory', 'pruned memories')}; see --all.")
         if shown != lines:
             raise IncompleteCopy('`t2a-memory purge ID`. `t2a-memory read --json` marks it "not shown"')
 
@@ -89,8 +89,6 @@ def _keep_current(call: Call, into: Path, check: bool) -> None:
     except OSError as error:
         raise InputError(f"Cannot update {into}: {error.strerror}. Check the path.") from None
     if new != old and check:
-        output.say(
-            f"{into} is stale. Run `t2a-memory export --format agents --into {output.shell_words(into)}`."
-        )
+        say(f"{into} is stale. Run `t2a-memory export --format agents --into {shell_words(into)}`.")
         raise click.exceptions.Exit(1)
-    output.say(f"{into} is current." if new == old else f"Updated {into}.")
+    say(f"{into} is current." if new == old else f"Updated {into}.")

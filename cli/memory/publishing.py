@@ -1,8 +1,13 @@
 """Put untrusted text into a pull request's comment, or into GitHub's annotations."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import accumulate
+
+import click
+
+from t2a.cli.options import Decorator
+from t2a.cli.output import say
 
 _UNFOLDED = 5
 _LONGEST_ENTRY = 1500
@@ -12,21 +17,37 @@ _ANNOTATIONS = 10
 """GitHub shows no more for one step."""
 
 
+def format_option(private: str, *others: str) -> Decorator:
+    """Make the --format of a check, whose `private` part is left out of what is published."""
+    use = f"For a pull request, without {private}: markdown is its comment, github annotates its lines."
+    forms = click.Choice(["text", "markdown", "github", *others])
+    return click.option("--format", "form", type=forms, default="text", help=use)
+
+
+def publish(form: str, sections: Mapping[str, list[str]], annotations: list[str], summary: str) -> None:
+    """Print a check's findings as GitHub's annotations, or as a comment that lists them under headings."""
+    if form == "github":
+        say(*_at_most_ten(annotations), summary)
+    else:
+        parts = [part for title, entries in sections.items() for part in (f"## {title}", *listing(entries))]
+        say("\n\n".join([*parts, summary]))
+
+
 def listing(entries: Sequence[str], folded_as: str | None = None) -> list[str]:
     """Make the paragraphs of a list: a few entries, and the rest folded. `folded_as` folds them all."""
     cut = [entry if len(entry) <= _LONGEST_ENTRY else f"{entry[:_LONGEST_ENTRY]}..." for entry in entries]
     kept = [entry for entry, end in zip(cut, accumulate(map(len, cut)), strict=True) if end <= _LONGEST_LIST]
     shown = [] if folded_as else kept[:_UNFOLDED]
-    paragraphs = [fenced_diff("\n\n".join(shown) + "\n")] if shown else []
+    paragraphs = [_fenced_diff("\n\n".join(shown) + "\n")] if shown else []
     if count := len(entries) - len(shown):
         paragraphs.append(f"<details><summary>{folded_as or 'More'} ({count:,})</summary>")
-        paragraphs += [fenced_diff("\n\n".join(kept[len(shown) :]) + "\n")] if kept[len(shown) :] else []
+        paragraphs += [_fenced_diff("\n\n".join(kept[len(shown) :]) + "\n")] if kept[len(shown) :] else []
         paragraphs += [_left_out(len(entries) - len(kept))] if entries[len(kept) :] else []
         paragraphs.append("</details>")
     return paragraphs
 
 
-def at_most_ten(annotations: Sequence[str]) -> list[str]:
+def _at_most_ten(annotations: Sequence[str]) -> list[str]:
     """Sum up in a tenth annotation those that GitHub would hide."""
     if len(annotations) <= _ANNOTATIONS:
         return list(annotations)
@@ -39,7 +60,7 @@ def _left_out(count: int) -> str:
     return f"{count:,} more are not shown. The same command with `--json` lists them all."
 
 
-def fenced_diff(body: str) -> str:
+def _fenced_diff(body: str) -> str:
     """Stored text goes only into fenced code, where no host makes a link, an image or a mention of it."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", body))])
     return f"{fence}diff\n{body}{fence}"

@@ -1,12 +1,10 @@
-"""`t2a-memory read`, `search`, `brief` and `history`."""
-
-from collections.abc import Callable
+"""`t2a-memory read`, `search`, `brief`, `recall` and `history`."""
 
 import click
 
-from t2a.cli import output
 from t2a.cli.memory.showing import say_memories, say_memory
-from t2a.cli.options import TEXT, Call, at_option, command
+from t2a.cli.options import TEXT, Call, at_option, by_option, command, text_or_stdin
+from t2a.cli.output import finish, indented, plural, say, say_json, to_the_second, warn
 from t2a.memory.model.record import MemoryRecord
 from t2a.memory.model.versions import IMPORT
 from t2a.memory.reading import recall
@@ -15,15 +13,6 @@ from t2a.memory.reading.homes import Homes
 all_option = click.option(
     "--all", "every_status", is_flag=True, help="Include pruned, forgotten and merged memories."
 )
-
-
-def by_option(what: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    return click.option(
-        "--by",
-        type=TEXT,
-        metavar="ACTOR",
-        help=f"{what} It also takes a person, a signer, 'ACTOR for PERSON' or SIGNER/ACTOR.",
-    )
 
 
 @command("t2a-memory read", "t2a-memory read --at 30d --all")
@@ -38,9 +27,9 @@ def read(call: Call, topic: str | None, at: str | None, every_status: bool, by: 
     found = recall.read(homes, topic, at, every_status, by)
     if not (call.as_json or every_status or by):
         found = found._replace(memories=_with_headings(homes, found.memories))
-    say_memories(found, call.as_json, "Memory:", every_status or by is not None)
-    if found.has_faded and not call.as_json:
-        output.say("Older decisions or lessons are still recalled and searched. Add --all to list them.")
+    say_memories(found, "Memory:", every_status or by is not None)
+    if found.has_faded:
+        say("Older decisions or lessons are still recalled and searched. Add --all to list them.")
 
 
 def _with_headings(homes: Homes, memories: list[MemoryRecord]) -> list[MemoryRecord]:
@@ -74,7 +63,7 @@ def _with_headings(homes: Homes, memories: list[MemoryRecord]) -> list[MemoryRec
 def search(call: Call, query: str, limit: int, at: str | None, every_status: bool) -> None:
     """Find memories by their words, best first."""
     call.warn_if_unfetched()
-    say_memories(call.memory().look_up(query, limit, at=at, all=every_status), call.as_json, "Matches:", True)
+    say_memories(call.memory().look_up(query, limit, at=at, all=every_status), "Matches:", True)
 
 
 @command("t2a-memory brief", "t2a-memory brief --max-chars 2000")
@@ -96,13 +85,29 @@ def brief(call: Call, max_chars: int, hook: bool) -> None:
         return
     briefing = call.memory().brief(max_chars)
     if call.as_json:
-        output.say_json(briefing.to_json())
+        say_json(briefing.to_json())
     elif briefing.text:
-        output.say(briefing.text)
+        say(briefing.text)
     else:
-        output.warn(
-            f"Not even the heading fits in {output.plural(max_chars, 'character')}. Raise --max-chars."
-        )
+        warn(f"Not even the heading fits in {plural(max_chars, 'character')}. Raise --max-chars.")
+
+
+@command('t2a-memory recall "why do retries take so long?"', "t2a-memory recall --file src/retry.py")
+@click.argument("prompt", type=TEXT, required=False)
+@click.option("--file", "files", multiple=True, metavar="PATH", help="Recall for this file; repeatable.")
+def recall_(call: Call, prompt: str | None, files: tuple[str, ...]) -> None:
+    """Print the memories that the hooks would show for a prompt or a file. There may be none."""
+    from t2a.memory.sessions.recall import for_files, for_prompt, recollection
+
+    if prompt is None and not files:
+        raise click.UsageError("Give a PROMPT, - to read one from stdin, or --file PATH.")
+    call.warn_if_unfetched()
+    homes = call.homes()
+    found = [*for_files(homes, files), *(for_prompt(homes, text_or_stdin(prompt)) if prompt else ())]
+    recalled = recollection(list({memory.id: memory for memory in found}.values()))
+    if recalled.text:
+        say(recalled.text)
+    finish(recalled.to_json())
 
 
 @command("t2a-memory history m-3f9a1c07b2d4")
@@ -116,12 +121,10 @@ def history(call: Call, memory_id: str, at: str | None) -> None:
 
     memory = call.memory()
     record, versions = memory.get(memory_id, at=at), memory.history(memory_id, at=at)
-    if call.as_json:
-        return output.say_json({"memory": record.to_json(), "versions": [v.to_json() for v in versions]})
     say_memory(record, with_details=True)
     for version in versions:
-        who, when = named(version.actor, version.signer, version.person), output.to_the_second(version.at)
-        output.say(
+        who, when = named(version.actor, version.signer, version.person), to_the_second(version.at)
+        say(
             f"\n{version.version}. {version.op} by {who} at {when}, task {version.task_id}"
             + (f", approved by {version.approved_by}" if version.approved_by else "")
             + (f", undone by {version.undone_by}" if version.undone_by else "")
@@ -130,19 +133,17 @@ def history(call: Call, memory_id: str, at: str | None) -> None:
             + (f" (void: {version.why_void})" if version.why_void else "")
         )
         if version.statement is not None:
-            output.say(f"   says:   {output.indented(version.statement, ' ' * 11)}")
+            say(f"   says:   {indented(version.statement, ' ' * 11)}")
         for name, value in version.labels.items():
             if value:
                 words = value if isinstance(value, str) else " ".join(value)
-                output.say(f"   {name + ':':8}{output.indented(words, ' ' * 11)}")
+                say(f"   {name + ':':8}{indented(words, ' ' * 11)}")
         for cited in version.citations:
-            output.say(
-                "   cites:  " + output.indented(f"{cited['path']}: {cited['quote'].strip()}", " " * 11)
-            )
+            say("   cites:  " + indented(f"{cited['path']}: {cited['quote'].strip()}", " " * 11))
         if version.origin:
             proof = "the user's own words" if version.origin == "user_words" else "a file"
-            output.say(f"   origin: captured, on the proof of {proof}")
-        output.say(f"   input:  {'(purged)' if version.input is None else one_line(version.input, 200)}")
+            say(f"   origin: captured, on the proof of {proof}")
+        say(f"   input:  {'(purged)' if version.input is None else one_line(version.input, 200)}")
         ids = {
             "input": version.input_id,
             "proposal": version.proposal_id,
@@ -150,5 +151,5 @@ def history(call: Call, memory_id: str, at: str | None) -> None:
             "approval": version.approval_id,
             "commit": version.commit_id,
         }
-        output.say("   events: " + ", ".join(f"{role} {event[:10]}" for role, event in ids.items() if event))
-    return None
+        say("   events: " + ", ".join(f"{role} {event[:10]}" for role, event in ids.items() if event))
+    finish({"memory": record.to_json(), "versions": [version.to_json() for version in versions]})

@@ -4,12 +4,11 @@ import click
 
 from t2a.capsule.reading.describe import one_line
 from t2a.capsule.tools.credit import named
-from t2a.cli import output
 from t2a.cli.options import TEXT, Call, command
+from t2a.cli.output import finish, plural, say, say_list, to_the_second
 from t2a.memory.tables import queries
 from t2a.store.format.event import Json
 
-LISTED = 50
 _MOST_RECALLED = 10
 _MATCHES = {
     "same": "It was made during",
@@ -33,25 +32,24 @@ def exposure(call: Call, memory_id: str | None, commit: str | None, branch: str 
 
     if commit is not None and memory_id is None:
         known = known_at(call.homes(), commit, branch)
-        return output.say_json(known) if call.as_json else _say_known(known)
+        _say_known(known)
+        finish(known)
     if memory_id is None or commit is not None or branch is not None:
         raise click.UsageError("Give either a memory's ID, or --commit REV.")
     workflow = call.homes().holding(queries.find, memory_id)
     name = workflow.read(lambda view: queries.find(view, memory_id).id)
     showings = workflow.read(lambda view: showings_of(view, [name]))
-    if call.as_json:
-        return output.say_json({"memory_id": name, "showings": [each.to_json() for each in showings]})
     for each in showings:
         where = f"task {each.task_id}" if each.task_id else f"session {each.session}"
         where += f" on {each.branch}" if each.branch else ""
         where += "" if each.event_id else " (no receipt yet)"
-        when, who = output.to_the_second(each.at), named(each.actor, None, each.person)
-        output.say(f"{when}  version {each.version}  {who}  by {one_line(f'{each.via}, {where}', 500)}")
+        when, who = to_the_second(each.at), named(each.actor, None, each.person)
+        say(f"{when}  version {each.version}  {who}  by {one_line(f'{each.via}, {where}', 500)}")
         for made in each.commits:
-            output.say(f"    then committed {commit_line(made)}")
+            say(f"    then committed {commit_line(made)}")
     if not showings:
-        output.say(f"No hook, MCP server or capsule is known to have shown {name}.")
-    return None
+        say(f"No hook, MCP server or capsule is known to have shown {name}.")
+    finish({"memory_id": name, "showings": [each.to_json() for each in showings]})
 
 
 @command("t2a-memory usage --since 30d")
@@ -61,31 +59,25 @@ def usage(call: Call, since: str | None) -> None:
     from t2a.memory.sessions.usage import usage as count
 
     found = count(call.homes(), since)
-    if call.as_json:
-        return output.say_json(found)
     period = f" since {found['since'][:10]}" if since else ""
     if not found["sessions"]:
-        return output.say(f"No session has left a receipt{period}. `t2a-memory install --hook` sets that up.")
-    output.say(f"{output.plural(found['sessions'], 'session')} left receipts{period}.")
+        say(f"No session has left a receipt{period}. `t2a-memory install --hook` sets that up.")
+        finish(found)
+    say(f"{plural(found['sessions'], 'session')} left receipts{period}.")
     if (sent := found["bytes_sent"])["total"]:
-        output.say(
-            f"A session was sent {sent['median']:,} bytes at the median, and {sent['most']:,} at most."
-        )
-    say_list(
-        "Recalled most", [f"{_sessions(row)}  {_memory(row)}" for row in found["recalled"]], _MOST_RECALLED
-    )
-    say_list("Never shown", [_memory(row) for row in found["never_shown"]])
-    say_list(
-        "Shown, and later corrected", [f"{_sessions(row)}  {_memory(row)}" for row in found["corrected"]]
-    )
+        say(f"A session was sent {sent['median']:,} bytes at the median, and {sent['most']:,} at most.")
+    say_list("Recalled most", list(map(_counted, found["recalled"])), _MOST_RECALLED)
+    say_list("Never shown", list(map(_memory, found["never_shown"])))
+    say_list("Shown, and later corrected", list(map(_counted, found["corrected"])))
     rules = [
-        f"{_sessions(row)}  {one_line(row['name'] or '(purged)')} "
-        f"stopped {output.plural(row['stopped'], 'call')}. "
+        f"{plural(row['sessions'], 'session')}  {one_line(row['name'] or '(purged)')} "
+        f"stopped {plural(row['stopped'], 'call')}. "
         f"In {row['changed_course']:,} of those sessions, the agent did not break it again."
         for row in found["rules"]
     ]
     say_list("Rules that fired", rules)
-    return output.say("\nThese are counts. They do not show whether an agent's work was better for it.")
+    say("\nThese are counts. They do not show whether an agent's work was better for it.")
+    finish(found)
 
 
 def commit_line(commit: Json) -> str:
@@ -94,17 +86,17 @@ def commit_line(commit: Json) -> str:
 
 
 def _say_known(known: Json) -> None:
-    output.say(f"Commit {known['commit'][:10]}: {known['subject']}")
+    say(f"Commit {known['commit'][:10]}: {known['subject']}")
     if not known["match"]:
-        return output.say(_CANNOT_TELL)
-    output.say(f"{_MATCHES[known['match']]}:")
+        return say(_CANNOT_TELL)
+    say(f"{_MATCHES[known['match']]}:")
     for each in known["sessions"]:
         who, pending = named(each["actor"], each["signer"], each["person"]), " (still open)" * each["is_open"]
-        output.say(f"  session {one_line(each['session'])} of {who}{pending}")
+        say(f"  session {one_line(each['session'])} of {who}{pending}")
         for made in each["commits"]:
-            output.say(f"    {commit_line(made)}")
+            say(f"    {commit_line(made)}")
     if known["sessions"][1:] and known["match"] == "same":
-        output.say("These were open in one checkout at once. Cannot tell which made it, so all are listed.")
+        say("These were open in one checkout at once. Cannot tell which made it, so all are listed.")
     memories = [f"version {row['version']} of {_memory(row)}" for row in known["memories"]]
     say_list("Memories shown by then", memories, None)
     rules = [
@@ -114,14 +106,8 @@ def _say_known(known: Json) -> None:
     return say_list("Rules that had fired by then", rules, None)
 
 
-def say_list(title: str, entries: list[str], most: int | None = LISTED) -> None:
-    if entries:
-        output.say(f"\n{title} ({len(entries):,}):")
-        output.say_first(entries, most=most or len(entries))
-
-
-def _sessions(row: Json) -> str:
-    return output.plural(row["sessions"], "session")
+def _counted(row: Json) -> str:
+    return f"{plural(row['sessions'], 'session')}  {_memory(row)}"
 
 
 def _memory(row: Json) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from t2a.cli import output
+from t2a.cli.output import finish, indented, safe, say, say_styled, styled, wants_json
 from t2a.memory.model.citation import DOUBTED, HOLDS, Finding
 from t2a.memory.model.fields import FACT, labels_in_words
 from t2a.memory.model.record import NOT_REVIEWED, MemoryRecord, local_day
@@ -31,10 +31,10 @@ def say_memory(memory: MemoryRecord, *, with_details: bool) -> None:
         facts = [memory.id, memory.home, memory.topic, strength, status]
     note = ", ".join(filter(None, [*facts, *warnings, *labels_in_words(memory)]))
     for statement in (memory.statement or "(purged)", *memory.conflicts):
-        line = output.safe(f"- {output.indented(statement)}")
-        output.say_styled(*([line, "", output.styled(f"[{note}]", dim=True)] if note else [line]))
+        line = safe(f"- {indented(statement)}")
+        say_styled(*([line, "", styled(f"[{note}]", dim=True)] if note else [line]))
     for sign, line in finding_lines(memory.findings) if with_details else ():
-        output.say_styled("   ", output.styled(f"{sign} {line}" if sign else line, fg=_COLOURS.get(sign)))
+        say_styled("   ", styled(f"{sign} {line}" if sign else line, fg=_COLOURS.get(sign)))
 
 
 def finding_lines(findings: Iterable[Finding]) -> Iterator[tuple[str, str]]:
@@ -56,20 +56,19 @@ def _changed_in(hunk: str) -> list[str]:
     return [word for line in hunk.split("\n") if line[:1] in "+-" for word in line[1:].split()]
 
 
-def say_memories(found: Recalled, as_json: bool, title: str, with_details: bool) -> None:
-    if as_json:
-        return output.say_json(found.to_json())
-    output.say(title)
+def say_memories(found: Recalled, title: str, with_details: bool) -> None:
+    if wants_json():
+        finish(found.to_json())
+    say(title)
     for memory in found.memories:
         say_memory(memory, with_details=with_details)
     if not found.memories:
-        output.say("(none)")
+        say("(none)")
     if found.pruned:
         # Their text stays out, since an agent would take it for a result.
-        output.say(
+        say(
             f"Pruned memories match, such as {', '.join(memory.id for memory in found.pruned)}. "
             "Add --all to see them; `t2a-memory restore ID` brings one back."
         )
     if found.as_of:
-        output.say(f"As of {found.as_of}.")
-    return None
+        say(f"As of {found.as_of}.")

@@ -3,8 +3,8 @@
 from t2a.capsule.reading import escaped
 from t2a.capsule.reading.describe import summary
 from t2a.capsule.tools.task import open_tasks
-from t2a.cli import output
 from t2a.cli.options import Call, command
+from t2a.cli.output import finish, plural, say, say_first
 from t2a.memory.evidence.here import Here
 from t2a.memory.tables import queries
 from t2a.store.cache.view import View
@@ -40,27 +40,21 @@ def status(call: Call) -> None:
         }
 
     state: Json = workflow.read(look) | {"omitted_pins": call.memory().brief().omitted_pins}
-    if call.as_json:
-        return output.say_json(state)
-    output.say(f"Home:        {state['home']}")
-    output.say(
-        f"Events:      {state['events']:,}" + (f", head {state['head'][:12]}" if state["head"] else "")
-    )
+    say(f"Home:        {state['home']}")
+    say(f"Events:      {state['events']:,}" + (f", head {state['head'][:12]}" if state["head"] else ""))
     tally = [f"{count:,} {name}" for name, count in state["memories"].items() if count or name == "active"]
-    output.say(f"Memories:    {', '.join(tally)}")
+    say(f"Memories:    {', '.join(tally)}")
     if state["omitted_pins"]:
-        output.say(f"Brief:       {pins_warning(state['omitted_pins'])}")
-    output.say(f"Approvals:   {', '.join(state['approvals']) or 'none waiting'}")
-    output.say(f"Open tasks:  {len(state['open_tasks']) or 'none'}")
-    for task in state["open_tasks"][:_TASKS_SHOWN]:
-        output.say(f"  {task['task_id']}  {task['at'][:10]}  {task['summary']}")
-    if state["open_tasks"][_TASKS_SHOWN:]:
-        output.say("  and older ones, which --json lists")
-    return None
+        say(f"Brief:       {pins_warning(state['omitted_pins'])}")
+    say(f"Approvals:   {', '.join(state['approvals']) or 'none waiting'}")
+    say(f"Open tasks:  {len(state['open_tasks']) or 'none'}")
+    tasks = [f"{task['task_id']}  {task['at'][:10]}  {task['summary']}" for task in state["open_tasks"]]
+    say_first(tasks, most=_TASKS_SHOWN)
+    finish(state)
 
 
 def pins_warning(omitted: int) -> str:
     return (
-        f"{output.plural(omitted, 'pin')} will not fit in the brief, whose last lines name the topics. "
+        f"{plural(omitted, 'pin')} will not fit in the brief, whose last lines name the topics. "
         "Search still finds them. To make room, run `t2a-memory unpin ID` or `t2a-memory forget ID`."
     )

@@ -9,11 +9,14 @@ import click
 
 from t2a.capsule.protocol import limits
 from t2a.capsule.protocol.verdict import Verdict
-from t2a.cli import output
+from t2a.capsule.reading.describe import one_line
 from t2a.cli.memory.status import pins_warning
-from t2a.cli.options import Call, command, read_bytes
+from t2a.cli.options import Call, command, name_of, read_bytes
+from t2a.cli.output import finish, home_flag, indented, plural, progress, say, say_first, violation_line, warn
 from t2a.constraints.model.violation import Violation
+from t2a.memory.evidence.project import Project
 from t2a.memory.formats.entries import FORMATS
+from t2a.memory.transfer.rule_files import Found, files_under, rule_files
 from t2a.store.errors import InputError
 
 _NOTES_SHOWN = 40
@@ -35,7 +38,6 @@ _SKIPPED = {
     "t2a-memory import CLAUDE.md --replace",
     "t2a-memory import docs/adr",
     "t2a-memory import memory.jsonl --pin",
-    name="import",
     writes=True,
 )
 @click.argument("names", metavar="[FILE_OR_FOLDER]...", nargs=-1)
@@ -59,21 +61,17 @@ def import_(call: Call, names: Sequence[str], **options: Any) -> None:
         _finish(call, _import(call, names[0], options))
     files, left_out = _files_named(call, names)
     for path in left_out:
-        output.warn(
-            f"Left out {path}: an index, a link out of the project, or ignored. Name it to import it."
-        )
+        warn(f"Left out {path}: an index, a link out of the project, or ignored. Name it to import it.")
     if not files:
         raise InputError("Found no rule file here, such as CLAUDE.md or AGENTS.md. Name the file to import.")
     verdicts = {}
     for file in files:
-        if not call.as_json:
-            output.say(f"{file}:")
+        say(f"{file}:")
         try:
             verdicts[file] = _import(call, file, options)
         except InputError as error:
             verdicts[file] = Verdict("rejected", "", (Violation("format", "unreadable", "", str(error)),))
-            if not call.as_json:
-                output.say(str(error))
+            say(str(error))
     worst = min(verdicts.values(), key=lambda verdict: _WORST_FIRST.index(verdict.status))
     details = {
         "imported": sum(verdict.details.get("imported", 0) for verdict in verdicts.values()),
@@ -85,9 +83,6 @@ def import_(call: Call, names: Sequence[str], **options: Any) -> None:
 
 def _files_named(call: Call, names: Sequence[str]) -> tuple[list[str], list[str]]:
     """List the files to import, and the paths that are left out."""
-    from t2a.memory.evidence.project import Project
-    from t2a.memory.transfer.rule_files import Found, files_under, rule_files
-
     project = Project(call.home())
     found = [files_under(p, project) if p.is_dir() else Found([p], []) for p in map(Path, names)]
     spell = str if names else os.path.relpath
@@ -97,62 +92,51 @@ def _files_named(call: Call, names: Sequence[str]) -> tuple[list[str], list[str]
 
 
 def _import(call: Call, file: str, options: dict[str, Any]) -> Verdict:
-    data, name = read_bytes(file, limits.IMPORT_BYTES), "stdin" if file == "-" else file
-    with output.stages() as progress:
-        verdict = call.memory().import_data(data, name, progress=progress, **options)
-    if not call.as_json:
-        _say_outcome(verdict)
-        notes = verdict.details["notes"]
-        for note in notes[:_NOTES_SHOWN]:
-            output.say(f"Note, {note if len(note) <= _LONGEST_NOTE else note[:_LONGEST_NOTE] + '..'}.")
-        if notes[_NOTES_SHOWN:]:
-            output.say(f"--json lists the other {output.plural(len(notes) - _NOTES_SHOWN, 'note')}.")
+    data = read_bytes(file, limits.IMPORT_BYTES)
+    with progress() as update:
+        verdict = call.memory().import_data(data, name_of(file), progress=update, **options)
+    _say_outcome(verdict)
+    notes = [f"Note, {one_line(note, _LONGEST_NOTE)}." for note in verdict.details["notes"]]
+    say_first(notes, indent="", most=_NOTES_SHOWN)
     return verdict
 
 
 def _finish(call: Call, verdict: Verdict) -> NoReturn:
-    omitted = call.memory().brief().omitted_pins
-    if call.as_json:
-        output.finish(verdict._replace(details={**verdict.details, "omitted_pins": omitted}), as_json=True)
-    if omitted:
-        output.say(pins_warning(omitted))
-    raise click.exceptions.Exit(verdict.exit_code)
+    if omitted := call.memory().brief().omitted_pins:
+        say(pins_warning(omitted))
+    finish(verdict.to_json() | {"omitted_pins": omitted}, verdict.exit_code)
 
 
 def _say_outcome(verdict: Verdict) -> None:
     facts = verdict.details
     if verdict.violations:
-        output.say(f"{verdict.status.replace('_', ' ')}: {verdict.task_id or 'dry run'}")
-        for violation in verdict.violations:
-            output.say(f"  [{violation.check}] {output.indented(violation.message, '    ')}")
+        say(f"{verdict.status.replace('_', ' ')}: {verdict.task_id or 'dry run'}")
+        say(*map(violation_line, verdict.violations))
     if verdict.status == "rejected":
-        output.say("Nothing was imported. Correct those lines and import again, or use --keep-going.")
+        say("Nothing was imported. Correct those lines and import again, or use --keep-going.")
         return
-    count = f"{output.plural(facts['new'], 'memory', 'memories')} ({facts['format']})"
+    count = f"{plural(facts['new'], 'memory', 'memories')} ({facts['format']})"
     if verdict.status == "committed":
-        output.say(
-            f"Imported {count}. To undo it: `t2a-memory revert {verdict.task_id}{output.home_flag()}`."
-        )
+        say(f"Imported {count}. To undo it: `t2a-memory revert {verdict.task_id}{home_flag()}`.")
     elif not (facts["new"] or facts["removed"] or facts["moved"]):
-        output.say(f"Nothing new to import ({facts['format']}).")
+        say(f"Nothing new to import ({facts['format']}).")
     elif verdict.status == "accepted":
-        output.say(f"Would import {count}. Nothing was recorded.")
+        say(f"Would import {count}. Nothing was recorded.")
     elif facts["dry_run"]:
-        output.say(f"Would hold all {count} until a person approves. Nothing was recorded.")
+        say(f"Would hold all {count} until a person approves. Nothing was recorded.")
     else:
-        output.say(
+        say(
             f"Nothing was imported yet: all {count} wait for a person, who runs "
-            f"`t2a approve {verdict.task_id}{output.home_flag()}`. Or import the rest with --keep-going."
+            f"`t2a approve {verdict.task_id}{home_flag()}`. Or import the rest with --keep-going."
         )
-    for line in _summary(facts):
-        output.say(f"  {line}")
+    say(*(f"  {line}" for line in _summary(facts)))
 
 
 def _summary(facts: Mapping[str, Any]) -> Iterator[str]:
     if facts["pinned"]:
         yield f"{facts['pinned']:,} pinned, which never decay."
     if facts["decaying"]:
-        days = output.plural(facts["pruned_within_days"], "day")
+        days = plural(facts["pruned_within_days"], "day")
         yield f"{facts['decaying']:,} will decay, and be pruned within {days} unless reinforced or pinned."
     if facts["pruned_at_once"]:
         yield f"{facts['pruned_at_once']:,} pruned at once, for their low confidence."
@@ -163,7 +147,7 @@ def _summary(facts: Mapping[str, Any]) -> Iterator[str]:
     if facts["unserved"]:
         yield f"{facts['unserved']:,} not served here, as the file has changed. --replace forgets them."
     for violation in facts["left_out"]:
-        yield f"Left out [{violation['check']}] {output.indented(violation['message'], '    ')}"
+        yield f"Left out [{violation['check']}] {indented(violation['message'], '    ')}"
     if facts["skipped"]:
         reasons = (f"{count:,} {_SKIPPED[reason]}" for reason, count in facts["skipped"].items())
         yield f"Skipped {', '.join(reasons)}."

@@ -6,22 +6,19 @@ from pathlib import Path
 import click
 
 from t2a.agents.command import config, grants
-from t2a.cli import output
-from t2a.cli.answering import finish
-from t2a.cli.options import Call, command, task_dir_argument
-from t2a.cli.program import examples
+from t2a.agents.command.answer_capsule import answer_capsule
+from t2a.cli.answering import finish_answer
+from t2a.cli.options import Call, command, command_group, task_dir_argument
+from t2a.cli.output import finish, finish_with, safe, say, say_file, shell_words, warn
 
-agent = click.Group(
-    "agent",
-    help="Set and show the program that answers tasks on this machine.",
-    epilog=examples("t2a agent set -- claude -p"),
+agent = command_group(
+    "agent", "Set and show the program that answers tasks on this machine.", "t2a agent set -- claude -p"
 )
 
 
 @command(
     "t2a agent set -- claude -p",
     "t2a agent set --unattended --timeout 600 -- codex exec",
-    name="set",
     writes=True,
     group=agent,
 )
@@ -41,35 +38,33 @@ def set_(call: Call, argv: tuple[str, ...], timeout: float, unattended: bool) ->
     """
     verdict = grants.set_command(call.workflow(), argv, timeout=timeout, unattended=unattended)
     if not shutil.which(argv[0]):
-        output.warn(f"t2a: {argv[0]} is not on PATH here, or is not executable.")
-    output.finish(verdict, call.as_json)
+        warn(f"t2a: {argv[0]} is not on PATH here, or is not executable.")
+    finish_with(verdict)
 
 
 @command("t2a agent show", group=agent)
 def show(call: Call) -> None:
     """Print the approved agent command."""
-    found = grants.current_command(call.workflow())
-    if call.as_json:
-        fields = found and {"argv": found.argv, "timeout": found.timeout, "unattended": found.unattended}
-        return output.say_json({"agent": fields})
-    if found is None:
-        return output.say("No agent command is approved on this machine. See `t2a agent set --help`.")
-    output.say(f"Command: {output.shell_words(*found.argv)}")
-    output.say(f"Timeout: {found.timeout:g} seconds")
-    return output.say(f"Launch:  {'unattended' if found.unattended else 'each needs approval'}")
+    if (found := grants.current_command(call.workflow())) is None:
+        say("No agent command is approved on this machine. See `t2a agent set --help`.")
+        finish({"agent": None})
+    say(f"Command: {shell_words(*found.argv)}")
+    say(f"Timeout: {found.timeout:g} seconds")
+    say(f"Launch:  {'unattended' if found.unattended else 'each needs approval'}")
+    finish({"agent": {"argv": found.argv, "timeout": found.timeout, "unattended": found.unattended}})
 
 
 @command("t2a agent export", group=agent)
 def export(call: Call) -> None:
     """Print the approved command as one line, for T2A_AGENT on a machine that syncs this ledger."""
-    output.say(grants.require_command(call.workflow()).exported())
+    say_file(safe(grants.require_command(call.workflow()).exported()) + "\n")
 
 
 @command("t2a agent unset", writes=True, group=agent)
 @click.option("--all", "everywhere", is_flag=True, help="Also withdraw other machines' commands.")
 def unset(call: Call, everywhere: bool) -> None:
     """Withdraw the agent command. Exported copies stop working when they next sync."""
-    output.finish(grants.unset_command(call.workflow(), everywhere=everywhere), call.as_json)
+    finish_with(grants.unset_command(call.workflow(), everywhere=everywhere))
 
 
 @command("t2a answer ~/.t2a/tasks/ask-3f9a1c07b2d4", writes=True)
@@ -81,6 +76,4 @@ def answer(call: Call, task_dir: Path, no_commit: bool) -> None:
     An answer to `ask` or `remember` is committed; one to another tool is left in output.json for that tool.
     The launch waits for approval (exit 3) unless it was set --unattended. Run this again once approved.
     """
-    from t2a.agents.command.answer_capsule import answer_capsule
-
-    finish(call, answer_capsule(call.workflow(task_dir), task_dir, commit=not no_commit), task_dir)
+    finish_answer(call, answer_capsule(call.workflow(task_dir), task_dir, commit=not no_commit), task_dir)

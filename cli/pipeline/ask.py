@@ -1,22 +1,28 @@
-"""`t2a ask` and `t2a commit`."""
-
-from __future__ import annotations
+"""`t2a ask` and `t2a run`: one request, or a graph of them."""
 
 import os
-from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn
+from typing import Any
 
 import click
 
-from t2a.cli import output
-from t2a.cli.answering import finish, output_option, submit
-from t2a.cli.memory.remember import secrets_refused
-from t2a.cli.options import TEXT, Call, command, inline_option, task_dir_argument, text_or_stdin
+from t2a.agents.graph.run import GraphResult, NodeReport
+from t2a.agents.pipeline import Pipeline
+from t2a.cli.answering import finish_answer
+from t2a.cli.options import TEXT, Call, command, inline_option, text_or_stdin
+from t2a.cli.output import (
+    finish,
+    indented,
+    plural,
+    safe,
+    say,
+    say_handoff,
+    say_styled,
+    say_violations,
+    styled,
+    warn,
+)
 
-if TYPE_CHECKING:
-    from t2a.agents.pipeline import Pipeline, Result
-    from t2a.capsule.workflow.steps import Stage
-
+_COLOURS = {"committed": "green", "rejected": "red", "failed": "red"}
 workspace_option = click.option(
     "--workspace", metavar="DIR", help="The folder that scopes are relative to. Default: the current one."
 )
@@ -35,44 +41,37 @@ workspace_option = click.option(
 @click.option("--provenance", is_flag=True, help="The answer must give the hash of each file that it cites.")
 @workspace_option
 @inline_option
-def ask(
-    call: Call,
-    request: str,
-    scopes: tuple[str, ...],
-    anchors: tuple[str, ...],
-    specialist: str | None,
-    no_tests: bool,
-    provenance: bool,
-    workspace: str | None,
-    inline: bool,
-) -> None:
+def ask(call: Call, request: str, scopes: tuple[str, ...], workspace: str | None, **options: Any) -> None:
     """Turn a request (`-` is stdin) into a task for the calling agent, and print the task's folder.
 
     The agent follows prompt.md in the task folder, writes output.json there, and runs `t2a commit`.
     Any specialist but `host` answers at once, and the verdict is printed. Small talk gets a reply. A request
     with no goal or scope gets a question, and exits 2.
     """
-    with secrets_refused(call):
-        result = open_pipeline(call, workspace).submit(
-            text_or_stdin(request),
-            scopes,
-            anchors,
-            specialist=specialist,
-            requires_tests=not no_tests,
-            requires_evidence_provenance=provenance,
-        )
+    result = _open_pipeline(call, workspace).submit(
+        text_or_stdin(request),
+        scopes,
+        options["anchors"],
+        specialist=options["specialist"],
+        requires_tests=not options["no_tests"],
+        requires_evidence_provenance=options["provenance"],
+    )
     handoff, verdict = result.handoff, result.verdict
     if handoff is None or verdict is None:
-        _reply(call, result)
+        say(result.intent.reply)
+        reply = {"type": "t2a.reply", "status": result.status, "reply": result.intent.reply}
+        finish(reply, 0 if result.status == "small_talk" else 2)
     _warn_of_missing(workspace, scopes)
     if withheld := len(result.intent.notes()):
-        clauses = output.plural(withheld, "clause")
-        output.warn(f"t2a: the firewall withheld {clauses} from the task; see `t2a show {handoff.task_id}`.")
+        clauses = plural(withheld, "clause")
+        warn(f"t2a: the firewall withheld {clauses} from the task; see `t2a show {handoff.task_id}`.")
     if result.specialist == "host":
-        output.say_handoff(handoff, inline)
+        say_handoff(handoff, options["inline"])
         return
     claim = {"claim": result.record.proposal.claim} if result.record else {}
-    finish(call, verdict._replace(details={**verdict.details, "specialist": result.specialist, **claim}))
+    finish_answer(
+        call, verdict._replace(details={**verdict.details, "specialist": result.specialist, **claim})
+    )
 
 
 def _spread_lists(context: click.Context, words: list[str]) -> list[str]:
@@ -100,39 +99,52 @@ def _spread_lists(context: click.Context, words: list[str]) -> list[str]:
 ask.parse_args = _spread_lists  # type: ignore[assignment,method-assign]
 
 
-@command(
-    "t2a commit ~/.t2a/tasks/ask-3f9a1c07b2d4",
-    "t2a commit ~/.t2a/tasks/ask-3f9a1c07b2d4 --output - < answer.json",
-    writes=True,
+@command("t2a run plan.json", "t2a run nightly.json --fresh --parallel 2", writes=True)
+@click.argument("graph_file", metavar="GRAPH.json")
+@click.option(
+    "--parallel", type=click.IntRange(1, 64), default=4, metavar="N", help="Nodes at once. Default: 4."
 )
-@task_dir_argument
-@output_option
-@click.option("--check", "only_check", is_flag=True, help="Run every check, and commit nothing.")
-def commit(call: Call, task_dir: Path, answer_file: str | None, only_check: bool) -> None:
-    """Check the answer in a task's folder against your files, and record it if it passes.
+@click.option("--fresh", is_flag=True, help="Do every node again, instead of resuming.")
+@workspace_option
+def run(call: Call, graph_file: str, parallel: int, fresh: bool, workspace: str | None) -> None:
+    """Run a graph of requests. Independent ones run in parallel, and a failure stops the run.
 
-    It never edits your files. Trying again with the same answer is safe. It also takes memory's tasks.
+    The file is {"nodes": [{"id", "request", "scopes", "anchors", "specialist", "depends_on"}]}, and the last
+    three are optional. Exits 3 while a node waits for an answer or an approval. Running it again resumes.
     """
-    stage: Stage = "domain" if only_check else "commit"
-    finish(call, submit(call, task_dir, stage, answer_file), task_dir)
+
+    def say_progress(node: NodeReport) -> None:
+        if not node.resumed and node.state in _COLOURS:
+            warn(f"t2a: {node.id}: {node.state}")
+
+    pipeline = _open_pipeline(call, workspace)
+    result = pipeline.run(graph_file, parallel=parallel, fresh=fresh, on_node=say_progress)
+    _say_result(result)
+    finish(result.to_json(), result.verdict.exit_code)
 
 
-def open_pipeline(call: Call, workspace: str | None) -> Pipeline:
+def _say_result(result: GraphResult) -> None:
+    width = max(map(len, result.nodes))
+    for node in result.nodes.values():
+        state = styled(node.state.ljust(9), fg=_COLOURS.get(node.state, "yellow"))
+        rest = "  ".join(filter(None, (node.task_id, indented(node.message))))
+        say_styled(state, safe(f"{node.id.ljust(width)}  {rest}"))
+        say_violations(node.violations)
+        if node.state == "waiting" and node.task_dir:
+            say(f"  Follow {node.task_dir / 'prompt.md'}")
+    if result.status == "needs_approval":
+        say(f"A person decides on the agent command: `t2a approve {result.verdict.task_id}`.")
+    if result.status != "committed":
+        first = "Then" if result.verdict.exit_code == 3 else "Put that right and"
+        say(f"{first} run the graph again; committed nodes are not repeated.")
+
+
+def _open_pipeline(call: Call, workspace: str | None) -> Pipeline:
     """Open the pipeline, with the specialists that other packages have installed."""
-    from t2a.agents.pipeline import Pipeline
-
     pipeline = Pipeline(call.workflow(), workspace=workspace)
     for warning in pipeline.registry.load_entry_points():
-        output.warn(warning)
+        warn(warning)
     return pipeline
-
-
-def _reply(call: Call, result: Result) -> NoReturn:
-    if call.as_json:
-        output.say_json({"type": "t2a.reply", "status": result.status, "reply": result.intent.reply})
-    else:
-        output.say(result.intent.reply)
-    raise click.exceptions.Exit(0 if result.status == "small_talk" else 2)
 
 
 def _warn_of_missing(workspace: str | None, scopes: tuple[str, ...]) -> None:
@@ -140,6 +152,4 @@ def _warn_of_missing(workspace: str | None, scopes: tuple[str, ...]) -> None:
     for scope in scopes:
         path = os.path.join(os.path.expanduser(workspace or ""), scope.replace("\\", "/"))
         if not set(scope) & set("*?{[") and not os.path.lexists(path):
-            output.warn(
-                f"t2a: the scope {scope} does not exist in the workspace, so no file there can be cited."
-            )
+            warn(f"t2a: the scope {scope} does not exist in the workspace, so no file there can be cited.")

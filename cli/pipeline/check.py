@@ -1,7 +1,6 @@
 """`t2a check`: the gate alone, recording nothing."""
 
 import json
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,8 +11,10 @@ from t2a.capsule.protocol import limits
 from t2a.capsule.protocol.json_text import BadJson, parse_json
 from t2a.capsule.protocol.verdict import Verdict
 from t2a.capsule.workflow.policy import policy_at
-from t2a.cli import output
 from t2a.cli.options import Call, command, name_of, read_text
+from t2a.cli.output import indented, say, say_json, say_verdict, say_violations, warn
+from t2a.constraints.gate import run
+from t2a.constraints.gate.plugins import PluginError, load_plugins
 from t2a.constraints.model.violation import Violation
 from t2a.store.errors import InputError
 
@@ -44,40 +45,34 @@ def check(call: Call, file: str, workspace: Path | None) -> None:
     entries = _read_entries(file)
     policy = call.workflow().read(policy_at)
     if disabled := tuple(name for name in installed_checks() if policy.disables("gate", name)):
-        output.warn(f"Disabled by policy: {', '.join(disabled)}")
+        warn(f"Disabled by policy: {', '.join(disabled)}")
     rejected = 0
     for label, value, faults in entries:
         case = value if isinstance(value, dict) else {}
         violations = faults + (_judge(case, disabled, workspace) if case or not faults else [])
         rejected += bool(violations)
         case_id = case.get("id") if isinstance(case.get("id"), str | int) else None
+        name = indented(label if case_id is None else str(case_id))
+        say_verdict(Verdict("rejected" if violations else "accepted", name))
+        say_violations(violations)
         if call.as_json:
             found = [violation.to_json() for violation in violations]
-            output.say_json({"id": case_id, "accepted": not violations, "violations": found})
-        else:
-            name = output.indented(label if case_id is None else str(case_id))
-            output.say_verdict(Verdict("rejected" if violations else "accepted", name))
-            output.say_violations(violations)
-    if len(entries) > 1 and not call.as_json:
-        output.say(f"{len(entries) - rejected:,} accepted, {rejected:,} rejected")
+            say_json({"id": case_id, "accepted": not violations, "violations": found})
+    if len(entries) > 1:
+        say(f"{len(entries) - rejected:,} accepted, {rejected:,} rejected")
     raise click.exceptions.Exit(1 if rejected else 0)
 
 
 def installed_checks() -> tuple[str, ...]:
     """Load other packages' checks, and list the ids of all of the gate's."""
-    from t2a.constraints.gate.plugins import PluginError, load_plugins
-    from t2a.constraints.gate.run import check_ids
-
     try:
         load_plugins()
     except PluginError as error:
         raise InputError(str(error)) from None
-    return check_ids()
+    return run.check_ids()
 
 
 def _judge(case: dict[str, Any], disabled: tuple[str, ...], workspace: Path | None) -> list[Violation]:
-    from t2a.constraints.gate import run
-
     task, proposal, facts = case.get("task"), case.get("proposal"), None
     if workspace:
         from t2a.agents.ask.observe import facts_of, read_files
@@ -89,7 +84,7 @@ def _judge(case: dict[str, Any], disabled: tuple[str, ...], workspace: Path | No
 def _read_entries(file: str) -> list[_InputEntry]:
     name = name_of(file)
     try:
-        entries = list(_entries(name, read_text(file, limits.IMPORT_BYTES)))
+        entries = _entries(name, read_text(file, limits.IMPORT_BYTES))
     except ValueError as error:
         raise InputError(f"{name}, {error}") from None
     if not entries:
@@ -97,21 +92,16 @@ def _read_entries(file: str) -> list[_InputEntry]:
     return entries
 
 
-def _entries(name: str, text: str) -> Iterator[_InputEntry]:
+def _entries(name: str, text: str) -> list[_InputEntry]:
     # Files joined with `cat` keep a byte order mark at each seam.
     numbered = enumerate((line.lstrip("\ufeff").strip() for line in text.split("\n")), 1)
     lines = [(number, line) for number, line in numbered if line and not line.startswith("```")]
     if len(lines) > 1 and _is_whole_value(lines[0][1]):
-        for number, line in lines:
-            yield _InputEntry(f"{name} line {number}", *_parse(line, number))
-    elif lines:
-        value, faults = _parse(text, 1)
-        if isinstance(value, list):
-            yield from (
-                _InputEntry(f"{name} item {number}", item, faults) for number, item in enumerate(value, 1)
-            )
-        else:
-            yield _InputEntry(name, value, faults)
+        return [_InputEntry(f"{name} line {number}", *_parse(line, number)) for number, line in lines]
+    value, faults = _parse(text, 1) if lines else ([], [])
+    if isinstance(value, list):
+        return [_InputEntry(f"{name} item {number}", item, faults) for number, item in enumerate(value, 1)]
+    return [_InputEntry(name, value, faults)]
 
 
 def _is_whole_value(line: str) -> bool:

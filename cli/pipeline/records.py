@@ -6,8 +6,8 @@ from itertools import islice
 from t2a.agents.ask import records as ledger_records
 from t2a.capsule.reading.describe import one_line
 from t2a.capsule.tools.task import find_task
-from t2a.cli import output
 from t2a.cli.options import Call, at_option, command, newest_option
+from t2a.cli.output import finish, plural, safe, say, say_json, say_styled, styled
 
 
 @command("t2a records", "t2a records -n 5 --json")
@@ -18,19 +18,17 @@ def records(call: Call, limit: int | None, at: str | None) -> None:
     listed, label = call.workflow().read(
         lambda view: (list(islice(ledger_records.entries(view), limit)), view.label), at
     )
-    if call.as_json:
-        return output.say_json({"records": listed, **({"as_of": label} if label else {})})
     if label:
-        output.say(f"As of {label}")
+        say(f"As of {label}")
     for entry in listed:
-        hunks = f", {output.plural(entry['hunks'], 'hunk')}" if entry["hunks"] else ""
-        output.say_styled(
-            output.styled(entry["task_id"], fg="yellow"),
-            output.safe(f"{entry['at'][:10]} {entry['kind']} by {entry['specialist']}{hunks}"),
-        )
-        output.say(f"  Task:  {one_line(entry['objective'] or '(purged)', 200)}")
-        output.say(f"  Claim: {one_line(entry['claim'] or '(purged)', 200)}")
-    return None if listed else output.say("There are no checked records. `t2a ask` starts a task.")
+        hunks = f", {plural(entry['hunks'], 'hunk')}" if entry["hunks"] else ""
+        origin = f"{entry['at'][:10]} {entry['kind']} by {entry['specialist']}{hunks}"
+        say_styled(styled(entry["task_id"], fg="yellow"), safe(origin))
+        say(f"  Task:  {one_line(entry['objective'] or '(purged)', 200)}")
+        say(f"  Claim: {one_line(entry['claim'] or '(purged)', 200)}")
+    if not listed:
+        say("There are no checked records. `t2a ask` starts a task.")
+    finish({"records": listed, **({"as_of": label} if label else {})})
 
 
 def say_patch(call: Call, task_id: str) -> None:
@@ -38,8 +36,8 @@ def say_patch(call: Call, task_id: str) -> None:
 
     diff = call.homes().holding(find_task, task_id).read(lambda view: stored_patch.patch(view, task_id))
     if call.as_json:
-        output.say_json({"task_id": task_id, "patch": diff.decode(errors="surrogateescape")})
+        say_json({"task_id": task_id, "patch": diff.decode(errors="surrogateescape")})
     elif sys.stdout.isatty():
-        output.say(diff.decode(errors="backslashreplace").replace("\r\n", "\n").removesuffix("\n"))
+        say(diff.decode(errors="backslashreplace").replace("\r\n", "\n").removesuffix("\n"))
     else:
         sys.stdout.buffer.write(diff)  # `git apply` needs every byte as it is.

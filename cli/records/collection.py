@@ -2,9 +2,8 @@
 
 import click
 
-from t2a.cli import output
-from t2a.cli.options import TEXT, Call, at_option, command, text_or_stdin
-from t2a.cli.program import examples
+from t2a.cli.options import TEXT, Call, at_option, command, command_group, text_or_stdin
+from t2a.cli.output import finish, finish_with, say, say_json
 from t2a.cli.records.edit import read_json
 from t2a.cli.records.read import with_collection
 from t2a.records import queries
@@ -14,10 +13,11 @@ from t2a.store.cache.view import View
 from t2a.store.errors import InputError
 from t2a.store.format.event import Json
 
-
-@click.group(epilog=examples("t2a collection add tickets ticket.schema.json"))
-def collection() -> None:
-    """Declare collections of records, and ask an agent to propose some."""
+collection = command_group(
+    "collection",
+    "Declare collections of records, and ask an agent to propose some.",
+    "t2a collection add tickets ticket.schema.json",
+)
 
 
 @command(
@@ -35,22 +35,20 @@ def add(call: Call, name: str, schema: str, transitions: str | None) -> None:
     if transitions is not None and rules is None:
         raise InputError(f"{transitions} holds null. Write a JSON Schema there, or leave --transitions out.")
     if verdict := define(workflow, name, read_json(schema), rules):
-        output.finish(verdict, call.as_json)
+        finish_with(verdict)
     version = workflow.read(lambda view: queries.require_definition(view, name)).version
-    if call.as_json:
-        return output.say_json({"status": "unchanged", "collection": name, "version": version})
-    return output.say(f"{name} has this definition already, as version {version}.")
+    say(f"{name} has this definition already, as version {version}.")
+    finish({"status": "unchanged", "collection": name, "version": version})
 
 
-@command("t2a collection list", name="list", group=collection)
+@command("t2a collection list", group=collection)
 @at_option
 def list_(call: Call, at: str | None) -> None:
     """List the collections."""
     found = call.workflow().read(queries.definitions, at)
-    if call.as_json:
-        return output.say_json({"collections": [defined._asdict() for defined in found]})
     lines = [f"{defined.name}, version {defined.version}" for defined in found]
-    return output.say("\n".join(lines) or "There is no collection. `t2a collection add` declares one.")
+    say("\n".join(lines) or "There is no collection. `t2a collection add` declares one.")
+    finish({"collections": [defined._asdict() for defined in found]})
 
 
 @command("t2a collection show tickets", group=collection)
@@ -64,7 +62,7 @@ def show(call: Call, name: str, at: str | None) -> None:
         mark = {"unreviewed": True} if defined.event_id in not_kept(view) else {}
         return {**defined._asdict(), **queries.rules_in(view, defined), **mark}
 
-    output.say_json(call.workflow().read(look, at))
+    say_json(call.workflow().read(look, at))
 
 
 @command('t2a collection ask decisions "Record what we decided today." --hold', writes=True, group=collection)
@@ -77,4 +75,4 @@ def show(call: Call, name: str, at: str | None) -> None:
 def ask(call: Call, name: str, request: str, keys: tuple[str, ...], hold: bool) -> None:
     """Ask the calling agent to propose records. `t2a commit DIR` takes its answer."""
     records = Collection[object](with_collection(call, name), name)
-    output.say_json(records.ask(text_or_stdin(request), show=keys, hold=hold).to_json())
+    say_json(records.ask(text_or_stdin(request), show=keys, hold=hold).to_json())

@@ -1,12 +1,12 @@
 """`t2a put`, `delete` and `revert`."""
 
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
 from t2a.capsule.protocol.json_text import BadJson, parse_json
-from t2a.cli import output
 from t2a.cli.options import TEXT, Call, command, name_of, read_text
+from t2a.cli.output import finish_with
 from t2a.cli.records.read import with_collection
 from t2a.records.collection import write
 from t2a.records.model import TRANSACTION_BYTES, TRANSACTION_CHANGES
@@ -31,11 +31,8 @@ def _parsed(text: str, where: str) -> Any:
 
 
 def _read_lines(file: str) -> list[Json]:
-    lines = [
-        (number, line)
-        for number, line in enumerate(read_text(file, TRANSACTION_BYTES).split("\n"), 1)
-        if line.strip()
-    ]
+    numbered = enumerate(read_text(file, TRANSACTION_BYTES).split("\n"), 1)
+    lines = [(number, line) for number, line in numbered if line.strip()]
     if len(lines) > TRANSACTION_CHANGES:
         raise InputError(f"{name_of(file)} has over {TRANSACTION_CHANGES:,} records. Split it.")
     changes = []
@@ -56,12 +53,9 @@ def _read_lines(file: str) -> list[Json]:
     return changes
 
 
-def _finish(call: Call, name: str, changes: list[Json], expect: int | None) -> None:
-    expected = {} if expect is None else {"expect": expect}
-    verdict = write(
-        with_collection(call, name), [{"collection": name, **expected, **change} for change in changes]
-    )
-    output.finish(verdict, call.as_json)
+def _write(call: Call, name: str, changes: list[Json], expect: int | None) -> NoReturn:
+    common = {"collection": name} | ({} if expect is None else {"expect": expect})
+    finish_with(write(with_collection(call, name), [common | change for change in changes]))
 
 
 @command("t2a put tickets t-1 ticket.json --expect 2", "t2a put tickets --jsonl tickets.jsonl", writes=True)
@@ -75,10 +69,10 @@ def put(
 ) -> None:
     """Check a JSON value against its collection, and store it under a key."""
     if jsonl is not None and key is None:
-        return _finish(call, name, _read_lines(jsonl), expect)
+        _write(call, name, _read_lines(jsonl), expect)
     if jsonl is not None or file is None:
         raise InputError("Give a KEY and a FILE (or - for stdin), or else --jsonl FILE.")
-    return _finish(call, name, [{"key": key, "value": read_json(file)}], expect)
+    _write(call, name, [{"key": key, "value": read_json(file)}], expect)
 
 
 @command("t2a delete tickets t-1", writes=True)
@@ -87,11 +81,11 @@ def put(
 @_expect
 def delete(call: Call, name: str, key: str, expect: int | None) -> None:
     """Delete a record. Its history stays; `t2a purge --collection` erases that too."""
-    _finish(call, name, [{"key": key, "delete": True}], expect)
+    _write(call, name, [{"key": key, "delete": True}], expect)
 
 
 @command("t2a revert records-3f9a1c07b2d4", writes=True)
 @click.argument("task_ids", metavar="TASK_ID...", nargs=-1, required=True)
 def revert(call: Call, task_ids: tuple[str, ...]) -> None:
     """Undo the changes that tasks made to records or memories. The undo is one new, checked commit."""
-    output.finish(call.homes().undo(task_ids), call.as_json)
+    finish_with(call.homes().undo(task_ids))

@@ -8,8 +8,8 @@ import click
 from t2a.capsule.protocol.json_text import BadJson, parse_json
 from t2a.capsule.protocol.screening import IncompleteCopy, without_secrets
 from t2a.capsule.workflow.workflow import Workflow
-from t2a.cli import output
 from t2a.cli.options import TEXT, Call, at_option, command, secrets_option
+from t2a.cli.output import say_json
 from t2a.records import queries
 from t2a.records.model import Record
 from t2a.records.unreviewed import marked
@@ -71,7 +71,7 @@ def changes(call: Call, name: str | None, after: str | None, with_secrets: bool)
 def _say_copy(entries: list[Json], with_secrets: bool) -> None:
     shown = entries if with_secrets else without_secrets(entries)
     for entry in shown:
-        output.say_json(entry)
+        say_json(entry)
     if shown is not entries:
         raise IncompleteCopy("`t2a purge --collection NAME KEY`")
 

@@ -8,10 +8,9 @@ import click
 
 from t2a.agents.rules.language import BLOCK, Breach, FileEdit, ToolRule, command_line
 from t2a.agents.rules.reading import OFTEN, Standing, in_force, require_fetched, standings
-from t2a.cli import output
-from t2a.cli.memory.publishing import annotation, at_most_ten, listing
-from t2a.cli.options import TEXT, Call, command, inline_option
-from t2a.cli.program import examples
+from t2a.cli.memory.publishing import annotation, format_option, publish
+from t2a.cli.options import TEXT, Call, command, command_group, inline_option
+from t2a.cli.output import finish, finish_with, indented, plural, say, say_first, say_handoff, warn
 from t2a.memory.evidence.project import Project
 from t2a.records.model import RULE_TOOL
 from t2a.store.cache.view import View
@@ -22,9 +21,12 @@ T = TypeVar("T")
 _LISTED = 100
 
 
-@click.group(epilog=examples("t2a rule add no-force-push.json", "t2a rule check --base origin/main"))
-def rule() -> None:
-    """Keep rules that stop an agent's tool calls."""
+rule = command_group(
+    "rule",
+    "Keep rules that stop an agent's tool calls.",
+    "t2a rule add no-force-push.json",
+    "t2a rule check --base origin/main",
+)
 
 
 @command("t2a rule add no-force-push.json", writes=True, group=rule)
@@ -41,10 +43,9 @@ def add(call: Call, file: str) -> None:
     from t2a.cli.records.edit import read_json
 
     if verdict := propose(call.workflow(), read_json(file)):
-        output.finish(verdict, call.as_json)
-    if call.as_json:
-        return output.say_json({"status": "unchanged"})
-    return output.say("That rule is in force already.")
+        finish_with(verdict)
+    say("That rule is in force already.")
+    finish({"status": "unchanged"})
 
 
 @command("t2a rule remove no-force-push", writes=True, group=rule)
@@ -55,18 +56,17 @@ def remove(call: Call, name: str) -> None:
 
     homes = call.homes()
     workflow = homes.named(_named(call, name)[0][0])
-    output.finish(homes.labelled(workflow, propose_removal(workflow, name)), call.as_json)
+    finish_with(homes.labelled(workflow, propose_removal(workflow, name)))
 
 
-@command("t2a rule list", name="list", group=rule)
+@command("t2a rule list", group=rule)
 def list_(call: Call) -> None:
     """List the rules in force, who approved each, and how often it has fired."""
     _warn_of_missing(call)
     found = _read(call, standings)
-    if call.as_json:
-        return output.say_json({"rules": [_as_json(*each) for each in found]})
     lines = [_summary(*each) for each in found]
-    return output.say("\n".join(lines) or "No rule is in force. `t2a rule add` and `suggest` propose some.")
+    say("\n".join(lines) or "No rule is in force. `t2a rule add` and `suggest` propose some.")
+    finish({"rules": [_as_json(*each) for each in found]})
 
 
 @command("t2a rule show no-force-push", group=rule)
@@ -74,15 +74,13 @@ def list_(call: Call) -> None:
 def show(call: Call, name: str) -> None:
     """Print a rule in full, who approved it, and when it fired."""
     found = _named(call, name)
-    if call.as_json:
-        return output.say_json(_as_json(*found[0]))
     for home, standing in found:
-        output.say(_summary(home, standing))
+        say(_summary(home, standing))
         for field, value in standing.rule.to_json().items():
             if field not in ("name", "reason", "effect"):
-                output.say(f"  {field}: {json.dumps(value, ensure_ascii=False)}")
-        output.say(f"  proposed by {standing.proposed_by}, in {standing.task_id}")
-    return None
+                say(f"  {field}: {json.dumps(value, ensure_ascii=False)}")
+        say(f"  proposed by {standing.proposed_by}, in {standing.task_id}")
+    finish(_as_json(*found[0]))
 
 
 @command('t2a rule test "git push -f"', "t2a rule test --path src/app.py --line 'print(1)'", group=rule)
@@ -105,23 +103,13 @@ def test(call: Call, text: str | None, path: str | None, lines: Sequence[str]) -
     if not broken:
         require_fetched(call.home())
     _warn_of_missing(call)
-    if call.as_json:
-        output.say_json({"broken": [each.to_json() for each in broken]})
-    else:
-        output.say("\n".join(map(_heading, broken)) or "It breaks no rule.")
-    if broken:
-        raise click.exceptions.Exit(1)
+    say("\n".join(map(_heading, broken)) or "It breaks no rule.")
+    finish({"broken": [each.to_json() for each in broken]}, 1 if broken else 0)
 
 
 @command("t2a rule check --base origin/main --format github", group=rule)
 @click.option("--base", required=True, type=TEXT, metavar="REV", help="The branch to compare with.")
-@click.option(
-    "--format",
-    "form",
-    type=click.Choice(["text", "markdown", "github"]),
-    default="text",
-    help="For a pull request, without personal rules: markdown is its comment, github annotates its lines.",
-)
+@format_option("personal rules")
 def check(call: Call, base: str, form: str) -> None:
     """Check a branch's added lines and changed paths, and exit 1 if one breaks a `block` rule.
 
@@ -138,20 +126,15 @@ def check(call: Call, base: str, form: str) -> None:
     found.sort(key=lambda pair: pair[0].effect != BLOCK)
     blocked = sum(each.effect == BLOCK for each, _ in found)
     reminded = len(found) - blocked
-    summary = f"{output.plural(blocked, 'change')} against `block` rules, {reminded:,} against `remind`."
-    if call.as_json:
-        listed = [{"rule": r.name, "effect": r.effect, "reason": r.reason, **b._asdict()} for r, b in found]
-        output.say_json({"breaches": listed})
-    elif form == "markdown":
-        output.say("\n\n".join(["## Rules", *listing([_reported(*pair, form) for pair in found]), summary]))
-    elif form == "github":
-        output.say("\n".join([*at_most_ten([_reported(*pair, form) for pair in found]), summary]))
+    summary = f"{plural(blocked, 'change')} against `block` rules, {reminded:,} against `remind`."
+    lines = [_breach_line(*pair) for pair in found]
+    if form == "text":
+        say_first(lines, indent="", most=_LISTED)
+        say(summary)
     else:
-        lines = [_reported(*pair, form) for pair in found[:_LISTED]]
-        more = f" The first {_LISTED} are listed; --json gives all." if found[_LISTED:] else ""
-        output.say("\n".join([*lines, summary + more]))
-    if blocked:
-        raise click.exceptions.Exit(1)
+        publish(form, {"Rules": lines}, [_annotation(*pair) for pair in found], summary)
+    listed = [{"rule": r.name, "effect": r.effect, "reason": r.reason, **b._asdict()} for r, b in found]
+    finish({"breaches": listed}, 1 if blocked else 0)
 
 
 @command("t2a rule suggest", writes=True, group=rule)
@@ -163,7 +146,7 @@ def suggest(call: Call, inline: bool) -> None:
     """
     from t2a.agents.rules.suggest import suggest as issue
 
-    output.say_handoff(issue(call.workflow()), inline, "There is no rule file, pin, decision or lesson here.")
+    say_handoff(issue(call.workflow()), inline, "There is no rule file, pin, decision or lesson here.")
 
 
 def _read(call: Call, reader: Callable[[View], list[T]]) -> list[tuple[str | None, T]]:
@@ -176,7 +159,7 @@ def _warn_of_missing(call: Call) -> None:
 
     call.warn_if_unfetched()
     if count := sum(held.task.tool == RULE_TOOL for _, held in _read(call, queue)):
-        output.warn(f"Rule changes waiting for approval, so not in force: {count:,}. See `t2a approvals`.")
+        warn(f"Rule changes waiting for approval, so not in force: {count:,}. See `t2a approvals`.")
 
 
 def _named(call: Call, name: str) -> list[tuple[str | None, Standing]]:
@@ -191,7 +174,7 @@ def _as_json(home: str | None, standing: Standing) -> Json:
 
 
 def _heading(each: ToolRule) -> str:
-    return f"{each.name} ({each.effect}): {output.indented(each.reason, '    | ')}"
+    return f"{each.name} ({each.effect}): {indented(each.reason, '    | ')}"
 
 
 def _summary(home: str | None, standing: Standing) -> str:
@@ -199,16 +182,18 @@ def _summary(home: str | None, standing: Standing) -> str:
     facts = [
         f"{home or ''} version {standing.version}".strip(),
         f"approved by {standing.approved_by} on {standing.approved_at[:10]}",
-        f"fired {output.plural(counts['fired'], 'time')}",
-        f"retried in {output.plural(counts['retried'], 'session')}",
+        f"fired {plural(counts['fired'], 'time')}",
+        f"retried in {plural(counts['retried'], 'session')}",
     ]
     often = f"\n  FIRES OFTEN: {OFTEN} times or more this week. Check that it stops only what it should."
     return f"{_heading(standing.rule)}\n  {', '.join(facts)}{often if standing.fires_often else ''}"
 
 
-def _reported(each: ToolRule, breach: Breach, form: str) -> str:
-    if form == "github":
-        level = "error" if each.effect == BLOCK else "warning"
-        return annotation(breach.path, breach.line, f"Rule {each.name}", each.reason, level)
-    place = output.indented(breach.path) + (f":{breach.line}" if breach.line else "")
+def _breach_line(each: ToolRule, breach: Breach) -> str:
+    place = indented(breach.path) + (f":{breach.line}" if breach.line else "")
     return f"{place}: {_heading(each)}" + (f"\n+ {breach.text[:200]}" if breach.text else "")
+
+
+def _annotation(each: ToolRule, breach: Breach) -> str:
+    level = "error" if each.effect == BLOCK else "warning"
+    return annotation(breach.path, breach.line, f"Rule {each.name}", each.reason, level)

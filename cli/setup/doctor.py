@@ -1,24 +1,20 @@
-"""`t2a-memory doctor`. Each check returns what it found, or raises with the remedy."""
+"""`t2a-memory doctor`. Each check is reported by its name. It returns what it found, or raises the remedy."""
 
 import os
 import re
 import sqlite3
 import sys
 import tempfile
-from collections.abc import Callable
 from contextlib import closing, suppress
 from importlib import metadata
 from pathlib import Path
 
-import click
-
 from t2a.agents.rules.reading import OFTEN, require_fetched, standings
 from t2a.capsule.workflow.recheck import audit
 from t2a.capsule.workflow.workflow import Workflow, resolve_actor
-from t2a.cli import output
 from t2a.cli.memory.status import pins_warning
 from t2a.cli.options import Call, command
-from t2a.cli.output import plural, shell_words
+from t2a.cli.output import finish, plural, safe, say, say_styled, shell_words, styled
 from t2a.hosts.install.catalog import hosts_in, project_root
 from t2a.hosts.install.steps import installed, steps_left
 from t2a.hosts.known.dialect import RULES
@@ -46,21 +42,17 @@ _FULL_AUDIT_BELOW = 5000
 def doctor(call: Call) -> None:
     """Check the installation and the store. Exits 1 if a check fails, and records no event."""
     home, results = call.home(), []
-    for name, check in CHECKS.items():
+    for check in _CHECKS:
         try:
-            results.append({"check": name, "ok": True, "message": check(home)})
+            results.append({"check": check.__name__, "ok": True, "message": check(home)})
         except (T2AError, OSError, sqlite3.Error) as error:
-            results.append({"check": name, "ok": False, "message": str(error)})
+            results.append({"check": check.__name__, "ok": False, "message": str(error)})
     is_ok = all(result["ok"] for result in results)
-    if call.as_json:
-        output.say_json({"ok": is_ok, "checks": results})
-    else:
-        for result in results:
-            mark = output.styled("ok  ", fg="green") if result["ok"] else output.styled("FAIL", fg="red")
-            output.say_styled(mark, output.safe(f"{result['check']}: {result['message']}"))
-        output.say(f"Result: {'OK' if is_ok else 'FAILED'}")
-    if not is_ok:
-        raise click.exceptions.Exit(1)
+    for result in results:
+        mark = styled("ok  ", fg="green") if result["ok"] else styled("FAIL", fg="red")
+        say_styled(mark, safe(f"{result['check']}: {result['message']}"))
+    say(f"Result: {'OK' if is_ok else 'FAILED'}")
+    finish({"ok": is_ok, "checks": results}, 0 if is_ok else 1)
 
 
 def dependencies(home: Home) -> str:
@@ -82,7 +74,7 @@ def configuration(home: Home) -> str:
     return f"home {home.path}, actor {actor}, no model key needed{overridden}"
 
 
-def full_text_search(home: Home) -> str:
+def search(home: Home) -> str:
     with closing(sqlite3.connect(":memory:")) as db:
         try:
             db.execute("CREATE VIRTUAL TABLE probe USING fts5(words)")
@@ -95,19 +87,13 @@ def full_text_search(home: Home) -> str:
     return f"SQLite {sqlite3.sqlite_version} has FTS5"
 
 
-def trial_write(home: Home) -> str:
+def write(home: Home) -> str:
     """Commit to a scratch ledger on the home's own disk, so that the real one gains no event."""
     nearest = next(folder for folder in (home.path, *home.path.parents) if os.path.lexists(folder))
+    as_effective_user = os.access in os.supports_effective_ids
     try:
-        for folder in (
-            home.git_dir / "objects" / "pack",
-            home.git_dir / "refs" / "heads",
-            home.tasks,
-            home.cache,
-        ):
-            if folder.is_dir() and not os.access(
-                folder, os.W_OK, effective_ids=os.access in os.supports_effective_ids
-            ):
+        for folder in (home.git_dir / "objects/pack", home.git_dir / "refs/heads", home.tasks, home.cache):
+            if folder.is_dir() and not os.access(folder, os.W_OK, effective_ids=as_effective_user):
                 raise errors.read_only(home.path)
         with (
             tempfile.TemporaryDirectory(prefix=".t2a-doctor-", dir=nearest) as scratch,
@@ -143,9 +129,8 @@ def ledger(home: Home) -> str:
             f"`git clean -xfd` in {checkout} would delete it. Run this again with write access to "
             f"{home.path}, which protects it."
         )
-    return plural(events, "event") + (
-        ", verified" if is_small else ", readable; `t2a verify` audits them all"
-    )
+    state = "verified" if is_small else "readable; `t2a verify` audits them all"
+    return f"{plural(events, 'event')}, {state}"
 
 
 def _refuse_lost(home: Home) -> None:
@@ -219,7 +204,7 @@ def rules(home: Home) -> str:
     return " ".join(notes)
 
 
-def agent_hosts(home: Home) -> str:
+def hosts(home: Home) -> str:
     """What `install` set up, for the user and in this project, and the steps that it left to the user."""
     found, steps = list[str](), list[Step]()
     for project in dict.fromkeys([None, None if project_root() == Path.home() else project_root()]):
@@ -230,25 +215,12 @@ def agent_hosts(home: Home) -> str:
     advice = "".join(f" {text}" for text in dict.fromkeys(step.text for step in steps))
     if any(step.is_needed for step in steps):
         raise T2AError(advice.strip())
-    return (
-        f"{'; '.join(found)}.{advice}"
-        if found
-        else "no hook or server; `t2a-memory install --help` lists them"
-    )
+    if not found:
+        return "no hook or server; `t2a-memory install --help` lists them"
+    return f"{'; '.join(found)}.{advice}"
 
 
-CHECKS: dict[str, Callable[[Home], str]] = {
-    "dependencies": dependencies,
-    "configuration": configuration,
-    "search": full_text_search,
-    "write": trial_write,
-    "sharing": sharing,
-    "ledger": ledger,
-    "device": device,
-    "pins": pins,
-    "rules": rules,
-    "hosts": agent_hosts,
-}
+_CHECKS = (dependencies, configuration, search, write, sharing, ledger, device, pins, rules, hosts)
 
 
 def _installed_requirements() -> set[str]:

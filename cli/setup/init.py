@@ -6,8 +6,8 @@ from pathlib import Path
 
 import click
 
-from t2a.cli import output
 from t2a.cli.options import Call, command
+from t2a.cli.output import finish, say, warn
 from t2a.store.errors import InputError
 from t2a.store.format.event import Json
 from t2a.store.home import FOLDER, Home, checkout_root, find_home, is_personal
@@ -52,30 +52,25 @@ def init(
         from t2a.store.remote.project_remote import refuse_sha256
 
         refuse_sha256(project, share)
-    report: Json = {"home": str(home.path), "created": not home.has_ledger}
+    is_new = not home.has_ledger
     with closing(Ledger(home)) as ledger:
         ledger.create()
     # Ignoring itself leaves the project's own .gitignore alone.
     ignore = home.path / ".gitignore"
     if not ignore.exists() and not (home.path / ".git").exists():
         ignore.write_text("*\n")
-    if not call.as_json:
-        is_new = report["created"]
-        output.say(
-            f"Made the home {home.path}. Git ignores it." if is_new else f"{home.path} is already a home."
-        )
+    say(f"Made the home {home.path}. Git ignores it." if is_new else f"{home.path} is already a home.")
+    report: Json = {"home": str(home.path), "created": is_new}
     if project:
         from t2a.cli.ledger.verify import read_checkpoint
         from t2a.cli.setup.team import set_up
 
         proof = None if checkpoint is None else read_checkpoint(checkpoint)
-
         report |= set_up(call._replace(named_home=str(home.path)), project, share, ref, auto_sync, proof)
     report |= _check_rule_files(call)
-    if call.as_json:
-        output.say_json(report)
     if not call.named_home and os.environ.get("T2A_HOME"):
-        output.warn("T2A_HOME is set, and comes before a project's home. Unset it to use this one.")
+        warn("T2A_HOME is set, and comes before a project's home. Unset it to use this one.")
+    finish(report)
 
 
 def _check_rule_files(call: Call) -> Json:
@@ -86,16 +81,13 @@ def _check_rule_files(call: Call) -> Json:
     found = rule_files(Project(call.home())).files if checkout_root(Path.cwd()) else []
     if not (files := [os.path.relpath(path) for path in found]):
         return {}
-    from t2a.cli.memory.documents import as_json, as_text, losses_in
+    from t2a.cli.memory.documents import check_documents
 
     try:
-        losses = losses_in(files)
+        return {"rule_files": check_documents(files)}
     except InputError as error:
-        output.warn(f"The rule files were not checked. {error}")
+        warn(f"The rule files were not checked. {error}")
         return {}
-    if not call.as_json:
-        output.say(as_text(files, losses))
-    return {"rule_files": as_json(files, losses)}
 
 
 def _is_shared(project: SharedProject, home: Home, share: str | None) -> bool:

@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 
 from t2a.capsule.workflow.workflow import resolve_actor
-from t2a.cli import output
 from t2a.cli.options import Call, command
+from t2a.cli.output import say, say_json, warn
 from t2a.store.errors import InputError
 
 
@@ -30,10 +30,9 @@ def serve(call: Call, port: int) -> None:
         ) from None
     workflow, actor = call.workflow(), resolve_actor(call.actor)
     dashboard = Dashboard(workflow, Path.cwd(), port)
-    output.warn(f"Serving {workflow.home.path}; changes are recorded as {actor}. Ctrl+C stops it.")
+    warn(f"Serving {workflow.home.path}; changes are recorded as {actor}. Ctrl+C stops it.")
     if call.as_json:
-        output.say_json({"url": dashboard.url})
-    else:
-        output.say(dashboard.url)
+        say_json({"url": dashboard.url})
+    say(dashboard.url)
     sys.stdout.flush()
     dashboard.run()

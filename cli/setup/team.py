@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from t2a.capsule.workflow.workflow import Workflow
-from t2a.cli import output
 from t2a.cli.ledger.sync import following, roster_notes, secret_warnings
 from t2a.cli.ledger.verify import read_checkpoint
 from t2a.cli.options import Call
+from t2a.cli.output import plural, progress, say, warn
 from t2a.store.audit.checkpoint import Checkpoint
 from t2a.store.errors import InputError
 from t2a.store.format.event import Json
@@ -74,18 +74,16 @@ def set_up(
         "and rejected proposals. If that repository is public, so is all of this. "
         "Personal memory (--user) stays here."
     )
-    if not call.as_json:
-        output.say(readers)
-        if events := exchange.received.events:
-            output.say(f"Fetched and verified {output.plural(events, 'event')} of the team's memory.")
-        if trusted:
-            output.say(
-                f"Taken on trust: the decisions up to the checkpoint of {trusted.at} (event "
-                f"{trusted.id[:12]}). Every hash and signature was checked. `t2a verify` checks the rest."
-            )
-        is_written = remote is not None and agreement.share != offered
-        for line in _next_steps(exchange, agreement, bool(other_root), is_written):
-            output.say(line)
+    say(readers)
+    if events := exchange.received.events:
+        say(f"Fetched and verified {plural(events, 'event')} of the team's memory.")
+    if trusted:
+        say(
+            f"Taken on trust: the decisions up to the checkpoint of {trusted.at} (event "
+            f"{trusted.id[:12]}). Every hash and signature was checked. `t2a verify` checks the rest."
+        )
+    is_written = remote is not None and agreement.share != offered
+    say(*_next_steps(exchange, agreement, bool(other_root), is_written))
     return {
         **agreement.share._asdict(),
         "remote": agreement.remote,
@@ -104,7 +102,7 @@ def _checked_in(project: SharedProject) -> Checkpoint | None:
     try:
         return read_checkpoint(str(file)) if (file := project.top / CHECKPOINT_FILE).is_file() else None
     except InputError as error:
-        output.warn(f"Every decision is made again, since {error}")
+        warn(f"Every decision is made again, since {error}")
         return None
 
 
@@ -113,7 +111,7 @@ def _fetch(
 ) -> tuple[Exchange, str | None]:
     """Fetch the team's ledger. If it was begun apart from this home's, return its root instead."""
     try:
-        with output.progress("Verifying incoming events"):
+        with progress("Verifying incoming events"):
             roster = share.roster if share else ""
             options = syncing.SyncOptions(sends=False, roster=roster, checkpoint=checked)
             return syncing.sync(workflow, address, options), None
@@ -131,7 +129,7 @@ def _look(
         if offered and not workflow.read(lambda view: view.event(offered.ledger)):
             raise
         if isinstance(error, RemoteError):
-            output.warn(f"Could not see whether {address} holds a ledger already. {error}")
+            warn(f"Could not see whether {address} holds a ledger already. {error}")
         return Exchange(), None, False
 
 

@@ -1,6 +1,7 @@
 """Write the proposal of a direct command such as `add`, and check its shape."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -56,6 +57,12 @@ def as_proposed(home: Home, given: Mapping[str, Any]) -> Json:
         if STRINGS.fits(fields.get("about")):
             fields["about"] = [_from_top(project.top, each) for each in fields["about"]]
     return fields
+
+
+def lines_at(place: str) -> Json | None:
+    """Parse PATH:LINE or PATH:LINE-LINE into a citation. Return None if it is neither."""
+    parts = re.fullmatch(r"(.+):([0-9]{1,9})(?:-([0-9]{1,9}))?", place)
+    return parts and {"path": parts[1], "line": int(parts[2]), "last_line": int(parts[3] or parts[2])}
 
 
 def _from_top(top: Path, pattern: str) -> str:
