@@ -18,13 +18,20 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 from t2a.memory import Memory
-from t2a.memory.search import index, tables
-from t2a.memory.search.scoring import Weights
+from t2a.memory.search import index, scoring, tables
 
 DEFAULT_FILE = Path(__file__).resolve().parents[2] / "shared" / "cases" / "locomo.json"
-GRID = [Weights(*values) for values in itertools.product((0, 0.5), (0, 0.3), (0, 0.3), (0.2, 0.5), (0, 0.3))]
+CHOICES = {
+    "_COVERAGE": (0, 0.5),
+    "_SUBJECT": (0, 0.3),
+    "_NEIGHBOUR": (0, 0.3),
+    "_LENGTH": (0.2, 0.5),
+    "_PAIR": (0, 0.3),
+}
+GRID = [dict(zip(CHOICES, values, strict=True)) for values in itertools.product(*CHOICES.values())]
 
 Conversation = dict[str, Any]
 
@@ -52,9 +59,9 @@ def hits(conversation: Conversation, *, keywords: bool) -> int:
         )
 
 
-def index_hits(conversation: Conversation, *, keywords: bool, weights: Weights) -> int:
+def index_hits(conversation: Conversation, *, keywords: bool, weights: dict[str, float]) -> int:
     memories = conversation["memories"]
-    with closing(sqlite3.connect(":memory:")) as db:
+    with closing(sqlite3.connect(":memory:")) as db, patch.multiple(scoring, **weights):
         for statement in tables.SCHEMA:
             db.execute(statement)
         for rowid, memory in enumerate(memories):
@@ -62,7 +69,7 @@ def index_hits(conversation: Conversation, *, keywords: bool, weights: Weights) 
         return sum(
             any(
                 set(memories[rowid]["dialogue_ids"]) & set(question["dialogue_ids"])
-                for rowid in index.ranked(db, question["question"], 10, weights=weights)
+                for rowid in index.ranked(db, question["question"], 10)
             )
             for question in conversation["questions"]
         )

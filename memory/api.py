@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
+from t2a.capsule.protocol.limits import STATEMENT_CHARACTERS, request_bytes
 from t2a.capsule.tools.task import find_task
 from t2a.capsule.workflow.workflow import Closing, Workflow
 from t2a.memory.model.citation import DOUBTED
@@ -57,7 +58,6 @@ class Memory(Closing):
 
     def remember(self, text: str) -> Handoff:
         """Hand a text to the calling agent, which proposes what to store. Raises Refused for a secret."""
-        from t2a.capsule.protocol.limits import request_bytes
         from t2a.memory.handoffs.remember import remember_capsule
 
         request_bytes(text)
@@ -277,7 +277,6 @@ class Memory(Closing):
         return submit_folder(self._homes.holding(find_task, folder_named(task_dir).name), task_dir, stage)
 
     def _change(self, op: str, memory_id: str | None = None, **given: Any) -> Verdict:
-        from t2a.capsule.protocol.limits import STATEMENT_CHARACTERS
         from t2a.memory.review.direct import as_proposed
 
         if isinstance(given.get("confidence"), float) and not math.isfinite(given["confidence"]):

@@ -5,13 +5,14 @@ from __future__ import annotations
 import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from t2a.capsule.tools.case import Case, Review
+from t2a.capsule.tools.presenter import Presenter
 from t2a.capsule.tools.tool import RecordType
 from t2a.memory.model.bookkeeping import PIPELINE_ACTOR
 from t2a.memory.model.versions import RETURNED, TOOL_NAME
-from t2a.memory.presenter import MemoryPresenter
 from t2a.memory.sessions.projection import ReceiptProjection
 from t2a.memory.tables import queries
 from t2a.memory.tables.projection import MemoryProjection
@@ -29,10 +30,15 @@ class MemoryTool(RecordType):
     name = TOOL_NAME
     task_prefix = "memory"
     ruleset = "3"
-    presenter = MemoryPresenter()
     projections = (MemoryProjection(), ReceiptProjection())
     validate_command = ("t2a-memory", "validate", "{task_dir}")
     resume_command = ("t2a-memory", "commit", "{task_dir}")
+
+    @cached_property
+    def presenter(self) -> Presenter:
+        from t2a.memory.presenter import MemoryPresenter
+
+        return MemoryPresenter()
 
     def rules(self) -> Mapping[str, Rule]:
         from t2a.memory.review.review import rules

@@ -8,8 +8,7 @@ import json
 import os
 import signal
 import threading
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -45,61 +44,43 @@ _LONGEST_ERROR = 2000
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
-class Worktrees:
-    """Follows the agent into a worktree. A host leaves its servers behind, so a hook adds `cwd`."""
-
-    def __init__(self) -> None:
-        self._start = self._current = Path.home()
-        with suppress(FileNotFoundError):  # The host stands in a folder that was removed.
-            self._start = self._current = Path.cwd()
-        self._root, self._calls, self._turn = checkout_root(self._start), 0, threading.Condition()
-
-    @contextmanager
-    def entered(self, given: object) -> Iterator[None]:
-        """Work in the agent's folder, if that is of the server's repository. Else work where it started."""
-        folder = self._start
-        if isinstance(given, str) and os.path.isdir(given) and self._root:
-            folder = Path(given) if checkout_root(Path(os.path.realpath(given))) == self._root else folder
-        with self._turn:  # A process has one working folder, so a call from another waits.
-            self._turn.wait_for(lambda: not self._calls or folder == self._current)
-            with suppress(FileNotFoundError):
-                os.chdir(folder)
-            self._current, self._calls = folder, self._calls + 1
-        try:
-            yield
-        finally:
-            with self._turn:
-                self._calls -= 1
-                if not self._calls:  # The agent may remove its worktree.
-                    with suppress(OSError):
-                        os.chdir(self._start)
-                    self._turn.notify_all()
-
-
 class Memories:
-    """Keeps each home open between calls."""
+    """Runs one call at a time, and keeps each home open between calls."""
 
     def __init__(self, named_home: str | None, actor: str | None) -> None:
         self._named_home, self._actor = named_home, actor
         self._open: dict[Home, Memory] = {}
-        self._opening = threading.Lock()
-        self._session = os.urandom(16).hex()
-        """No host tells a server its session, so the server's own life stands for it."""
         self._journal: Journal | None = None
-        self.worktrees = Worktrees()
+        self._turn = threading.Lock()
+        self._start = Path.home()
+        with suppress(FileNotFoundError):  # The host stands in a folder that was removed.
+            self._start = Path.cwd()
+        self._root = checkout_root(self._start)
 
-    def run(self, call: ToolCall) -> str:
-        """Run a tool, and note in the session's journal what its result shows."""
+    def run(self, call: ToolCall, cwd: object) -> str:
+        """Run a tool in the agent's folder, if that is in the server's repository.
+
+        A host leaves its servers behind when the agent enters a worktree, so a hook adds `cwd` to each call.
+        """
+        folder = Path(os.path.realpath(cwd)) if isinstance(cwd, str) and os.path.isdir(cwd) else None
+        with self._turn:
+            _enter(folder if folder and self._root and checkout_root(folder) == self._root else self._start)
+            try:
+                return self._run(call)
+            finally:
+                _enter(self._start)  # The agent may remove its worktree.
+
+    def _run(self, call: ToolCall) -> str:
         # Found on each call, so that a `t2a init` during the session moves the tools as it does the commands.
         found = find_home(self._named_home)
         home = user_home() if getattr(call, "user", False) and found.found_upward else found
-        with self._opening:
-            if home not in self._open:
-                self._open[home] = Memory(Workflow(home, self._actor))
+        if home not in self._open:
+            self._open[home] = Memory(Workflow(home, self._actor))
         text = bounded(call.run(self._open[home]), is_screened=call.is_screened).decode()
         if sightings := call.shown_by(json.loads(text)):
             with suppress(OSError):  # That must not cost the agent its result.
-                self._journal = Journal.of(self._session)
+                # No host tells a server its session, so the server's own life stands for it.
+                self._journal = self._journal or Journal.of(os.urandom(16).hex())
                 self._journal.note_shown(sightings, found, resolve_actor(self._actor), text=text)
         return text
 
@@ -115,6 +96,11 @@ class Memories:
         self.end_session()
         for memory in self._open.values():
             memory.close()
+
+
+def _enter(folder: Path) -> None:
+    with suppress(FileNotFoundError):
+        os.chdir(folder)
 
 
 def serve(memories: Memories) -> None:
@@ -163,8 +149,8 @@ def _result(memories: Memories, name: str, arguments: Json) -> types.CallToolRes
     """Run a tool. Any verdict is a result, even a rejection. A call that fails is a tool error."""
     is_error = False
     try:
-        with memories.worktrees.entered(arguments.pop("cwd", None)):
-            text = memories.run(_parsed(name, arguments))
+        cwd = arguments.pop("cwd", None)
+        text = memories.run(_parsed(name, arguments), cwd)
     except Refused as refusal:
         text, is_error = bounded(refusal.verdict.to_json()).decode(), True
     except Exception as error:

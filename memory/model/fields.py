@@ -1,11 +1,11 @@
 """A memory's fields, declared once.
 
-`Text` drives storage, limits, checks of type, diff, history, import and export, the answer schema, the MCP
-tools and the command options. docs/architecture.md says how to add a field.
+`Text` and `FIELDS` drive storage, limits, checks of type, diff, history, import and export, the answer
+schema, the MCP tools and the command options. docs/architecture.md says how to add a field.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Annotated, Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 from t2a.capsule.protocol.limits import STATEMENT_CHARACTERS, TOPIC_CHARACTERS
 from t2a.memory.model.citation import Citation, citation_from
@@ -65,10 +65,6 @@ class Field(NamedTuple):
     """The values that it may have, with the default first."""
     tidy: Callable[[str], str] = _one_line
     """Applied to a given value, or to each item, before it is stored."""
-    stored_as: str = ""
-    """Its key in the ledger, if that is not its name."""
-    is_label: bool = False
-    """Whether listings print it beside the statement."""
     is_merged: bool = True
     """Whether a merge that does not give it takes it from the merged memories."""
 
@@ -83,49 +79,16 @@ class Field(NamedTuple):
 class Text(NamedTuple):
     """What one version of a memory says. A new field goes last, and is empty by default."""
 
-    topic: Annotated[str, Field(STRING, "A short label.", "--topic", is_merged=False)] = ""
-    statement: Annotated[
-        str,
-        Field(
-            STRING,
-            "One point, in a sentence that makes sense alone.",
-            "",
-            STATEMENT_CHARACTERS,
-            tidy=str.strip,
-        ),
-    ] = ""
-    keywords: Annotated[
-        tuple[str, ...], Field(STRINGS, "Words that a later search might use.", "--keyword", is_merged=False)
-    ] = ()
-    citations: Annotated[tuple[Citation, ...], Field(CITATIONS, longest=4000, most=16)] = ()
+    topic: str = ""
+    statement: str = ""
+    keywords: tuple[str, ...] = ()
+    citations: tuple[Citation, ...] = ()
     watched: tuple[Citation, ...] = ()
     """The project's paths that the statement named, and that existed when it was written. Nobody gives it."""
-    about: Annotated[
-        tuple[str, ...],
-        Field(
-            STRINGS,
-            "Files, folders or globs for which to recall it.",
-            "--about PATH_OR_GLOB",
-            tidy=str.strip,
-            stored_as="globs",
-            is_label=True,
-        ),
-    ] = ()
-    kind: Annotated[
-        str,
-        Field(
-            STRING,
-            "A fact describes the code, a decision is what a person chose, and a lesson is a trap.",
-            "--kind",
-            choices=KINDS,
-            is_label=True,
-        ),
-    ] = ""
+    about: tuple[str, ...] = ()
+    kind: str = ""
     """Empty if no writer has named it. `State.shown` fills it in."""
-    ran: Annotated[
-        tuple[str, ...],
-        Field(STRINGS, "Commands for which to recall it.", "--ran COMMAND", 500, 8, tidy=str.strip),
-    ] = ()
+    ran: tuple[str, ...] = ()
     project: tuple[str, ...] = ()
     """Marks of the project that `about` refers to, in a home that is not that project's. Nobody gives it."""
 
@@ -135,7 +98,9 @@ class Text(NamedTuple):
 
     def to_json(self) -> dict[str, Any]:
         """Return the fields in the form in which a writer gives them."""
-        return {name: _as_given(getattr(self, name), field) for name, field in FIELDS.items()}
+        values = {name: getattr(self, name) for name in FIELDS}
+        given = {name: value if isinstance(value, str) else list(value) for name, value in values.items()}
+        return given | {"citations": [each.to_json() for each in self.citations]}
 
     def stored(self) -> dict[str, Any]:
         """Return the fields as the ledger holds them. Empty ones are left out, so old digests stand."""
@@ -158,17 +123,37 @@ class FieldArguments(TypedDict, total=False):
     ran: Sequence[str] | None
 
 
-FIELDS: dict[str, Field] = {
-    name: hint.__metadata__[0] for name, hint in Text.__annotations__.items() if hasattr(hint, "__metadata__")
+FIELDS = {
+    "topic": Field(STRING, "A short label.", "--topic", is_merged=False),
+    "statement": Field(
+        STRING,
+        "One point, in a sentence that makes sense alone.",
+        longest=STATEMENT_CHARACTERS,
+        tidy=str.strip,
+    ),
+    "keywords": Field(STRINGS, "Words that a later search might use.", "--keyword", is_merged=False),
+    "citations": Field(CITATIONS, longest=4000, most=16),
+    "about": Field(
+        STRINGS, "Files, folders or globs for which to recall it.", "--about PATH_OR_GLOB", tidy=str.strip
+    ),
+    "kind": Field(
+        STRING,
+        "A fact describes the code, a decision is what a person chose, and a lesson is a trap.",
+        "--kind",
+        choices=KINDS,
+    ),
+    "ran": Field(STRINGS, "Commands for which to recall it.", "--ran COMMAND", 500, 8, tidy=str.strip),
 }
 """The fields that a writer can give."""
 OPTIONAL = {name: field for name, field in FIELDS.items() if name != "statement"}
-LABELS = {name: field for name, field in FIELDS.items() if field.is_label}
+LABELS = ("about", "kind")
+"""The fields that listings print beside the statement."""
 ALWAYS_STORED = ("topic", "statement", "keywords")
 """The fields of format 1."""
 
-_NAMES = {field.stored_as: name for name, field in FIELDS.items() if field.stored_as}
-_KEYS = {name: name for name in Text._fields} | {name: key for key, name in _NAMES.items()}
+_KEYS = {name: name for name in Text._fields} | {"about": "globs"}
+"""Each field's key in the ledger."""
+_NAMES = {key: name for name, key in _KEYS.items()}
 _HOLD_CITATIONS = ("citations", "watched")
 
 
@@ -190,7 +175,7 @@ def renamed(given: Mapping[str, Any]) -> dict[str, Any]:
 def labels_of(memory: object) -> dict[str, Any]:
     """Return the labels of a `Text` or a `MemoryRecord`, without those at their default."""
     values = {name: getattr(memory, name) for name in LABELS}
-    return {name: value for name, value in values.items() if not LABELS[name].is_default(value)}
+    return {name: value for name, value in values.items() if not FIELDS[name].is_default(value)}
 
 
 def in_words(name: str, value: str | Sequence[str]) -> str:
@@ -201,9 +186,3 @@ def in_words(name: str, value: str | Sequence[str]) -> str:
 
 def labels_in_words(memory: object) -> list[str]:
     return [in_words(name, value) for name, value in labels_of(memory).items()]
-
-
-def _as_given(value: Any, field: Field) -> Any:
-    if field.shape is CITATIONS:
-        return [each.to_json() for each in value]
-    return value if isinstance(value, str) else list(value)

@@ -14,7 +14,8 @@ on, so their ancestry tells which writes are concurrent:
 
 import json
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from t2a.memory.model.citation import Finding
@@ -62,6 +63,9 @@ class Version(NamedTuple):
     def wording_id(self) -> str:
         """The commit by which its text is known. One that a revert writes again keeps its first."""
         return self.revises if self.revises and self.op == "revert" else self.event_id
+
+
+_Ancestry = Callable[[Sequence[Version]], set[str]]
 
 
 class State(NamedTuple):
@@ -124,7 +128,8 @@ class State(NamedTuple):
 
     def shown(self, text: Text) -> Text:
         """Fill in the kind of one of its texts: unless named, what the user said is a decision."""
-        return text if text.kind else text._replace(kind=DECISION if self.is_said else FACT)
+        usual = DECISION if self.is_said else FACT
+        return text if text.kind else text._replace(kind=usual)
 
     def confidence(self, time: float) -> float:
         return self.strength.base if self.pinned else self.strength.confidence(time)
@@ -247,10 +252,10 @@ def resolve(versions: Sequence[Version], void: Collection[str] = ()) -> State | 
     ordered = sorted(versions, key=lambda version: version[:3])
     if void:
         ordered = [_following_its_twin(v, ordered) if v.event_id in void else v for v in ordered]
-    ancestry = _Ancestry(ordered)
+    ancestry = partial(_ancestry, ordered)
     # Work that built on a void commit was acknowledged, so it keeps the version that it needs.
     applying = [version for version in ordered if version.event_id not in void]
-    needed = ancestry.of(applying)
+    needed = ancestry(applying)
     counted = [v for v in ordered if v.event_id not in void or v.event_id in needed]
     if not counted:
         return None
@@ -260,19 +265,19 @@ def resolve(versions: Sequence[Version], void: Collection[str] = ()) -> State | 
 
     def latest(register: str) -> list[Version]:
         writers = [version for version in counted if getattr(version, register) is not None]
-        replaced = ancestry.of(writers)
+        replaced = ancestry(writers)
         return [writer for writer in writers if writer.event_id not in replaced]
 
     texts, pins, strengths, lives = map(latest, ("text", "pinned", "strength", "life"))
     if not (texts and strengths and strengths[-1].strength):
         raise ValueError(f"{ordered[0].memory_id} is changed before it is added")
     renewed = {version.event_id for version in (*texts, *strengths)}
-    current = (v.strength for v in reversed(renewals) if v.strength and renewed <= ancestry.of([v]))
+    current = (v.strength for v in reversed(renewals) if v.strength and renewed <= ancestry([v]))
     sides = list({v.text.statement: v.text for v in texts if v.text and v.text != NO_TEXT}.values())
     wordings = _marked(_standing(counted, texts, ancestry), counted)
     sides = sides or [each.text for each in wordings[-1:]]  # A purge of the latest text leaves the others.
     merges = [version for version in lives if version.life == SUPERSEDED]
-    seen_by_merges = ancestry.of(merges) | {merge.event_id for merge in merges}
+    seen_by_merges = ancestry(merges) | {merge.event_id for merge in merges}
     if any(version.life == FORGOTTEN for version in lives):
         life = FORGOTTEN
     else:
@@ -295,14 +300,14 @@ def resolve(versions: Sequence[Version], void: Collection[str] = ()) -> State | 
     )
 
 
-def _standing(versions: Sequence[Version], latest: list[Version], ancestry: "_Ancestry") -> list[Wording]:
+def _standing(versions: Sequence[Version], latest: list[Version], ancestry: _Ancestry) -> list[Wording]:
     """List the latest texts, and those beside them. A text that any of the latest replaced is out."""
     heads = {version.wording_id for version in latest}
     named = heads.union(*(version.beside for version in latest))
-    named -= set[str]().union(*(ancestry.of([version]) - set(version.beside) for version in latest)) - heads
+    named -= set[str]().union(*(ancestry([version]) - set(version.beside) for version in latest)) - heads
     first = {v.event_id: (number, v) for number, v in enumerate(versions, 1) if v.event_id in named}
     texts = {v.wording_id: v.text for v in versions if v.wording_id in named and v.text and v.text != NO_TEXT}
-    seen = {commit: ancestry.of([version]) for commit, (_, version) in first.items() if len(texts) > 1}
+    seen = {commit: ancestry([version]) for commit, (_, version) in first.items() if len(texts) > 1}
 
     def is_concurrent(one: str, other: str) -> bool:
         is_unseen = one not in seen.get(other, ()) and other not in seen.get(one, ())
@@ -328,10 +333,10 @@ def _marked(wordings: Sequence[Wording], versions: Sequence[Version]) -> tuple[W
     return tuple(wordings)
 
 
-def _has_pin_lapsed(versions: Sequence[Version], ancestry: "_Ancestry") -> bool:
+def _has_pin_lapsed(versions: Sequence[Version], ancestry: _Ancestry) -> bool:
     """Tell whether the words approved as pinned were withdrawn, or others were written beside them."""
     pins = [version for version in versions if version.pinned or version.words is not None]
-    replaced = ancestry.of(pins)
+    replaced = ancestry(pins)
     approved = [pin for pin in pins if pin.words is not None and pin.event_id not in replaced]
     if not approved:
         return False
@@ -339,7 +344,7 @@ def _has_pin_lapsed(versions: Sequence[Version], ancestry: "_Ancestry") -> bool:
     covered = {commit for pin in approved for commit in (pin.event_id, *(pin.words or ()))}
     if not covered <= texts.keys():
         return True
-    seen, words = ancestry.of(approved), [texts[commit] for commit in covered]
+    seen, words = ancestry(approved), [texts[commit] for commit in covered]
     return any(text and commit not in seen and text not in words for commit, text in texts.items())
 
 
@@ -351,7 +356,7 @@ def _following_its_twin(version: Version, ordered: Sequence[Version]) -> Version
 
 def ancestors(versions: Sequence[Version], *later: Version) -> list[Version]:
     """List those of a memory's versions, given oldest first, that any of the `later` ones descends from."""
-    commits = _Ancestry(versions).of(later)
+    commits = _ancestry(versions, later)
     return [earlier for earlier in versions if earlier.event_id in commits]
 
 
@@ -359,14 +364,10 @@ def erased(state: State) -> State:
     return state._replace(text=NO_TEXT, rivals=[], life=PURGED, merged_into=None, wordings=())
 
 
-class _Ancestry:
-    def __init__(self, ordered: Sequence[Version]) -> None:
-        self._newest_first = ordered[::-1]
-
-    def of(self, versions: Sequence[Version]) -> set[str]:
-        """Find the commits of every version that one of these descends from."""
-        found = {base for version in versions for base in version.bases}
-        for version in self._newest_first:
-            if version.event_id in found:
-                found.update(version.bases)
-        return found
+def _ancestry(ordered: Sequence[Version], versions: Sequence[Version]) -> set[str]:
+    """Find the commits of every version that one of `versions` descends from."""
+    found = {base for version in versions for base in version.bases}
+    for version in reversed(ordered):
+        if version.event_id in found:
+            found.update(version.bases)
+    return found

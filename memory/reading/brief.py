@@ -60,7 +60,7 @@ class Brief(NamedTuple):
         return {**self._asdict(), "memories": [memory.to_json() for memory in self.memories]}
 
 
-class _Entry(NamedTuple):
+class _Item(NamedTuple):
     state: State
     reading: FromHome[Any]
     is_doubted: bool
@@ -72,13 +72,13 @@ class _Entry(NamedTuple):
 class _Offer(NamedTuple):
     """One home's candidates. Each list is in order of priority, and just long enough to fill the brief."""
 
-    latest: list[_Entry]
+    latest: list[_Item]
     """The newest correction, and the newest change."""
-    conflicts: list[_Entry]
-    corrections: list[_Entry]
-    pins: list[_Entry]
-    others: list[_Entry]
-    bookkeeping: list[_Entry]
+    conflicts: list[_Item]
+    corrections: list[_Item]
+    pins: list[_Item]
+    others: list[_Item]
+    bookkeeping: list[_Item]
 
 
 class _Survey(NamedTuple):
@@ -119,7 +119,7 @@ def brief(
             f"End of memory. Head: {heads}. {bound}{omitted:,} omitted, {fading:,} fading, {pruned:,} pruned."
         )
 
-    def lay_out(margin: str | None, *, overflows: bool = False) -> tuple[list[str], list[_Entry], int]:
+    def lay_out(margin: str | None, *, overflows: bool = False) -> tuple[list[str], list[_Item], int]:
         is_guided = active and max_chars >= _GUIDANCE_FROM and margin != _NARROW_MARGIN
         heading = list(filter(None, (*notices, _HEADING, _GUIDANCE if is_guided else None)))
         room = max_chars - size(*heading, footer(active))
@@ -150,7 +150,7 @@ def brief(
     return Brief(text, memories, readings[0].result.head, omitted, fading, pruned, omitted_pins)
 
 
-def _within(entries: list[_Entry], most_bytes: int) -> Iterator[_Entry]:
+def _within(entries: list[_Item], most_bytes: int) -> Iterator[_Item]:
     """Keep every pin and conflict, and those of the others that fit."""
     for entry in entries:
         size = 0 if entry.state.pinned or entry.state.rivals else len(entry.text.encode()) + 1
@@ -169,7 +169,7 @@ def _searchable(readings: Sequence[FromHome[_Survey]]) -> str:
 
 
 def _left_out(
-    readings: Sequence[FromHome[_Survey]], shown: list[_Entry], room: int, size: Callable[[str], int]
+    readings: Sequence[FromHome[_Survey]], shown: list[_Item], room: int, size: Callable[[str], int]
 ) -> str:
     """Write the line that names the topics of the pins that are not shown, as far as there is room."""
     topics = sum((reading.result.pinned_topics for reading in readings), Counter[str]())
@@ -204,26 +204,19 @@ def _survey(view: View, homes: Homes, max_chars: int, for_others: int | None) ->
             else:
                 yield state
 
-    def corrected() -> Iterator[State]:
-        return filterfalse(is_bookkeeping, shown_here(shortlist.corrected(view)))
-
-    latest = shown_here(filter(None, (next(corrected(), None), shortlist.newest(view))))
     tally = shortlist.tally(view)
-    pins = list(_enough(shown_here(shortlist.recent(view, pinned=True)), max_chars))
+    pins = _enough(shown_here(shortlist.recent(view, pinned=True)), max_chars)
     if tally.cited <= _MOST_WEIGHED:
         list(shown_here(shortlist.watched(view)))  # This fills `elsewhere`.
     pins_elsewhere = [without_secret(state).text.topic for state in elsewhere.values() if state.pinned]
     pinned = tally.pinned - len(pins_elsewhere)
     for_recent = max_chars // _RECENT_SHARE if len(pins) < pinned else max_chars
     for_recent = min(for_recent, for_others or for_recent)
-    lists = [
-        list(filterfalse(is_bookkeeping, latest)),
-        list(_enough(here.conflicts(view), max_chars)),
-        list(_enough(corrected(), for_recent)),
-        pins,
-        list(_enough(unpinned(), for_recent)),
-        list(_enough(notes, for_recent)),
-    ]
+    corrections = _enough(filterfalse(is_bookkeeping, shown_here(shortlist.corrected(view))), for_recent)
+    others = _enough(unpinned(), for_recent)
+    newest = list(filterfalse(is_bookkeeping, shown_here(shortlist.newest(view))))
+    conflicts = _enough(here.conflicts(view), max_chars)
+    lists = [corrections[:1] + newest, conflicts, corrections, pins, others, _enough(notes, for_recent)]
     topics = Counter(shortlist.pinned_topics(view, len(pins) + len(pins_elsewhere) + _FURTHER_PINS))
     tally = tally.without(elsewhere.values(), view.time)
     samples = [] if for_others is None else shortlist.one_of_each_topic(view, _TOPICS_NAMED)
@@ -232,21 +225,22 @@ def _survey(view: View, homes: Homes, max_chars: int, for_others: int | None) ->
     return _Survey(view.head_id(), tally, lists, topics - Counter(pins_elsewhere), searchable, len(gained))
 
 
-def _enough(states: Iterable[State], max_chars: int) -> Iterator[State]:
+def _enough(states: Iterable[State], max_chars: int) -> list[State]:
     """Take enough memories to fill a brief. A long one counts as less, since it may not fit."""
-    size, previous = 0, None
+    taken: list[State] = []
+    size = 0
     for state in states:
-        yield state
         statement = state.text.statement
-        if state.pinned and previous and previous.order[:2] == state.order[:2]:
+        if state.pinned and taken and taken[-1].order[:2] == state.order[:2]:
             # In an outline it may add no more than what is new in it.
-            new = statement[shared_length([statement, previous.text.statement]) :]
+            new = statement[shared_length([statement, taken[-1].text.statement]) :]
             size += min(len(new.rpartition(": ")[2]), 150) + 4
         else:
             size += _LEAST_FRAMING + min(len(state.text.topic) + len(statement), 150)
-        previous = state
+        taken.append(state)
         if size > max_chars + 1000:
-            return
+            break
+    return taken
 
 
 def _in_turns(lists: Iterable[list[T]]) -> list[T]:
@@ -254,11 +248,11 @@ def _in_turns(lists: Iterable[list[T]]) -> list[T]:
     return list(filter(None, chain.from_iterable(zip_longest(*lists))))
 
 
-def _outlined(pins: list[_Entry], margin: str) -> list[_Entry]:
+def _outlined(pins: list[_Item], margin: str) -> list[_Item]:
     """Group the pins of one commit under one id and date. A pin with a warning keeps its own line."""
-    result: list[_Entry] = []
+    result: list[_Item] = []
     for _, entries in groupby(pins, lambda entry: entry.state.order[:2]):
-        plain: list[_Entry] = []
+        plain: list[_Item] = []
         for entry in entries:
             is_faint = entry.state.confidence(entry.reading.time) < 0.5
             is_plain = not (
@@ -278,11 +272,11 @@ def _outlined(pins: list[_Entry], margin: str) -> list[_Entry]:
     return result
 
 
-def _choose(offer: _Offer, room: int, for_recent: int, size: Callable[[str], int]) -> list[_Entry]:
-    chosen: dict[str, _Entry] = {}
+def _choose(offer: _Offer, room: int, for_recent: int, size: Callable[[str], int]) -> list[_Item]:
+    chosen: dict[str, _Item] = {}
     pins = {entry.state.id: entry for entry in offer.pins}
 
-    def take(entries: Iterable[_Entry], most: int) -> None:
+    def take(entries: Iterable[_Item], most: int) -> None:
         nonlocal room
         for entry in sorted(entries, key=lambda entry: entry.is_doubted):
             if entry.follows and chosen.get(entry.follows) != pins[entry.follows]:
@@ -308,7 +302,7 @@ def _choose(offer: _Offer, room: int, for_recent: int, size: Callable[[str], int
     return list(chosen.values())
 
 
-def _in_display_order(chosen: list[_Entry], offer: _Offer) -> list[_Entry]:
+def _in_display_order(chosen: list[_Item], offer: _Offer) -> list[_Item]:
     """Put pins first and the doubted last; in each group the project's first, and then the newest."""
     place = {entry.state.id: index for index, entry in enumerate((*offer.pins, *offer.others))}
     in_order = sorted(chosen, key=lambda entry: place.get(entry.state.id, len(place)))
@@ -317,7 +311,7 @@ def _in_display_order(chosen: list[_Entry], offer: _Offer) -> list[_Entry]:
     )
 
 
-def _entry(state: State, reading: FromHome[Any]) -> _Entry:
+def _entry(state: State, reading: FromHome[Any]) -> _Item:
     """Write a memory's entry. t2a's own facts come first, in brackets; stored text never starts a line."""
     state = without_secret(state)
     topic, statement = state.text.topic, state.text.statement
@@ -335,4 +329,4 @@ def _entry(state: State, reading: FromHome[Any]) -> _Entry:
     label = "" if statement.startswith(f"{topic}:") else f"{topic}: "
     stored = label + "\nor: ".join(text.statement for text in (state.text, *state.rivals))
     line = f"- [{', '.join(filter(None, facts))}] " + visible(stored).replace("\n", "\n  | ")
-    return _Entry(state, reading, source in DOUBTED and state.kind != DECISION, line)
+    return _Item(state, reading, source in DOUBTED and state.kind != DECISION, line)

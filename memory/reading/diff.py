@@ -10,7 +10,7 @@ from t2a.capsule.tools.comparison import Change, Comparison, Deferred, Section, 
 from t2a.memory.evidence.here import Here
 from t2a.memory.model.fields import CITATIONS, OPTIONAL, in_words, labels_in_words
 from t2a.memory.model.record import NOT_REVIEWED, MemoryRecord, record_of
-from t2a.memory.model.state import ALIVE, PURGED, State, advance, ancestors, can_advance, erased, resolve
+from t2a.memory.model.state import ALIVE, PURGED, State, ancestors, erased, resolve
 from t2a.memory.model.versions import decode_text, memories_in, rests_on_words, text_name, version_of
 from t2a.memory.model.wordings import RETIRED
 from t2a.memory.tables import queries, shortlist
@@ -201,12 +201,9 @@ def foresee(view: View, review: Review, limit: int) -> list[MemoryChange]:
         text = decode_text(stored) if (stored := review.texts.get(text_name(memory_id))) else None
         old = queries.state_of(view, memory_id)
         version = version_of(change, dict(review.effect), view.time, text, (view.count() + 1, "new", 0))
-        new = advance(old, version)
-        if old and not can_advance(old, version):
-            new = queries.state_from(view, [*queries.versions_of(view, memory_id), version]) or new
-        if old is None:
-            new = new._replace(is_said=rests_on_words(view, review.effect))
-        before, after = old and record_of(old, view.time), record_of(new, view.time)
+        version = version._replace(is_said=old is None and rests_on_words(view, review.effect))
+        new = queries.state_from(view, [*queries.versions_of(view, memory_id), version])
+        before, after = old and record_of(old, view.time), new and record_of(new, view.time)
         changes.append(MemoryChange(memory_id, before, after, _differences(old, new), []))
     return changes
 

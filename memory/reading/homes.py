@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from t2a.memory.model.fields import Text
     from t2a.memory.model.record import MemoryRecord
 
-T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
 PROJECT, USER = "project", "user"
 
@@ -48,10 +47,10 @@ class Homes:
         if self.user:
             self.user.close()
 
-    def read(self, reader: Callable[[View], T], at: str | None = None) -> list[FromHome[T]]:
+    def read(self, reader: Callable[[View], T_co], at: str | None = None) -> list[FromHome[T_co]]:
         """Read each home, the own one first. If `at` is an event, the other home is read at its time."""
 
-        def read_one(home: str | None, workflow: Workflow, moment: str | None) -> FromHome[T]:
+        def read_one(home: str | None, workflow: Workflow, moment: str | None) -> FromHome[T_co]:
             return workflow.read(lambda view: FromHome(home, reader(view), view.time, view.label), moment)
 
         if self.user is None or not self.user.home.has_ledger:

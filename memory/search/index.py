@@ -8,12 +8,11 @@ from t2a.memory.model.state import State
 from t2a.memory.search import inflections, tables
 from t2a.memory.search.candidates import Candidates
 from t2a.memory.search.query import telling_terms
-from t2a.memory.search.scoring import NEIGHBOURS, Scorer, Weights, with_context
+from t2a.memory.search.scoring import NEIGHBOURS, Scorer, with_context
 from t2a.memory.search.terms import FUNCTION_MARK, terms
 
 _POOL_SIZE = 40
 _HITS_WITH_CONTEXT = 8
-_FITTED = Weights()
 _WORDS = "SELECT statement, labels FROM search_texts WHERE id = ?"
 
 
@@ -58,14 +57,7 @@ def remove(db: sqlite3.Connection, rowid: int) -> None:
         _count(db, -1, -len(body.split()))
 
 
-def ranked(
-    db: sqlite3.Connection,
-    query: str,
-    limit: int,
-    where: str = "1",
-    weights: Weights = _FITTED,
-    **values: float,
-) -> list[int]:
+def ranked(db: sqlite3.Connection, query: str, limit: int, where: str = "1", **values: float) -> list[int]:
     """Return the rowids of up to `limit` matches, best first. Any string is a valid query.
 
     `where` is an SQL condition that the rowid `hit` must meet, and `values` are its parameters.
@@ -76,7 +68,7 @@ def ranked(
     wanted = telling_terms(db, words, memories, inflections.of(db, query))
     if not wanted or limit <= 0:
         return []
-    scorer = Scorer(wanted, _spelled(words), max(1, length / memories), weights)
+    scorer = Scorer(wanted, _spelled(words), max(1, length / memories))
 
     def scores_of(rowids: Iterable[int], condition: str = "1") -> dict[int, float]:
         sql = f"""SELECT id AS hit, statement, labels, subject, length FROM search_texts
@@ -87,7 +79,7 @@ def ranked(
     scores = scores_of(Candidates(db, where, values, max(_POOL_SIZE, min(limit, memories))).pool(wanted))
     best = _best_first(scores)[:_HITS_WITH_CONTEXT]
     scores |= scores_of({hit + offset for hit in best for offset in NEIGHBOURS} - scores.keys(), where)
-    return _best_first(with_context(scores, best, weights))[:limit]
+    return _best_first(with_context(scores, best))[:limit]
 
 
 def ranked_apart(by_rowid: Mapping[int, State], query: str, limit: int) -> list[State]:

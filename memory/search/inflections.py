@@ -7,9 +7,7 @@ only filed by how they begin. The stemmers are loaded when a query's word begins
 import re
 import sqlite3
 import unicodedata
-from collections.abc import Callable
-from functools import cache, lru_cache, partial
-from typing import Any
+from functools import lru_cache
 
 from t2a.memory.search.english import FUNCTION_WORDS
 from t2a.memory.search.terms import FUNCTION_MARK, folded, terms, words
@@ -92,15 +90,8 @@ def _script(word: str) -> str:
 
 @lru_cache(maxsize=1 << 12)
 def _stems(word: str) -> frozenset[tuple[str, str]]:
-    return frozenset(
-        (language, folded(stemmer().stemWord(word))) for language, stemmer in _stemmers(_script(word))
-    )
+    """Stem a word in each language of its script. A stemmer has state, so none is kept for other threads."""
+    from snowballstemmer import algorithms, stemmer
 
-
-@cache
-def _stemmers(script: str) -> list[tuple[str, Callable[[], Any]]]:
-    """List a factory for each stemmer of a script. A stemmer has state, so threads cannot share one."""
-    import snowballstemmer
-
-    languages = set(_LANGUAGES.get(script, "").split()).intersection(snowballstemmer.algorithms())
-    return [(language, partial(snowballstemmer.stemmer, language)) for language in sorted(languages)]
+    languages = set(_LANGUAGES.get(_script(word), "").split()).intersection(algorithms())
+    return frozenset((language, folded(stemmer(language).stemWord(word))) for language in languages)

@@ -42,11 +42,11 @@ def telling_terms(
     found = []
     for text, repeats in counts.items():
         is_word = len(text) >= _SHORTEST_PREFIX and text.isalpha()
-        forms = _related_forms(db, text) if is_short and is_word else _exact_form(db, text)
+        forms = _related_forms(db, text) if is_short and is_word else _forms(db, text)
         if _HASH.fullmatch(text):
             forms = forms | _same_commit(db, text)
         for form in inflected.get(text, ()) if inflected else ():
-            forms |= _exact_form(db, form)
+            forms |= _forms(db, form)
         if forms:
             matches = min(memories, sum(forms.values()))
             rarity = math.log(1 + (memories - matches + 0.5) / (matches + 0.5))
@@ -57,16 +57,17 @@ def telling_terms(
     return found[:_MOST_TERMS]
 
 
-def _exact_form(db: sqlite3.Connection, text: str) -> dict[str, int]:
-    return dict(db.execute("SELECT term, doc FROM search_vocabulary WHERE term = ?", (text,)))
+def _forms(db: sqlite3.Connection, start: str, ending: str = "", limit: int = 1) -> dict[str, int]:
+    """Count the memories with each indexed term from `start` to `start + ending`."""
+    query = "SELECT term, doc FROM search_vocabulary WHERE term >= ? AND term <= ? LIMIT ?"
+    return dict(db.execute(query, (start, start + ending, limit)))
 
 
 def _same_commit(db: sqlite3.Connection, text: str) -> dict[str, int]:
     """Find longer and shorter spellings of a hash. Two plain numbers are never the same hash."""
-    query = "SELECT term, doc FROM search_vocabulary WHERE term >= ?1 AND term <= ?1 || 'g' LIMIT 50"
     return {
         term: count
-        for term, count in db.execute(query, (text[:_SHORTEST_HASH],))
+        for term, count in _forms(db, text[:_SHORTEST_HASH], "g", 50).items()
         if _HASH.fullmatch(term)
         and (term.startswith(text) or text.startswith(term))
         and not (term + text).isdigit()
@@ -75,14 +76,7 @@ def _same_commit(db: sqlite3.Connection, text: str) -> dict[str, int]:
 
 def _related_forms(db: sqlite3.Connection, word: str) -> dict[str, int]:
     """Find a word and its completions (auth, authentication), or else its abbreviation (repo)."""
-    forms = dict(
-        db.execute(
-            "SELECT term, doc FROM search_vocabulary WHERE term >= ? AND term <= ? LIMIT ?",
-            (word, word + "\U0010ffff", _MOST_FORMS),
-        )
-    )
-    length = len(word) - 1
-    while not forms and length >= _SHORTEST_PREFIX:
-        forms = _exact_form(db, word[:length])
-        length -= 1
+    forms = _forms(db, word, "\U0010ffff", _MOST_FORMS)
+    while not forms and len(word := word[:-1]) >= _SHORTEST_PREFIX:
+        forms = _forms(db, word)
     return forms

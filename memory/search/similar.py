@@ -16,10 +16,7 @@ def similarity(a: str, b: str) -> float:
     Word order and negation are ignored, so a statement and its contradiction also score high:
     both kinds of pair deserve a second look.
     """
-    first, second = set(content_terms(terms(a))), set(content_terms(terms(b)))
-    if not first or not second:
-        return float(a.split() == b.split())
-    return _overlap(first, second)
+    return _overlap(set(content_terms(terms(a))), set(content_terms(terms(b))))
 
 
 def _overlap(first: set[str], second: set[str]) -> float:

@@ -6,7 +6,7 @@ A term holds only letters, digits, marks, pictographs and `+#.`, so it is safe t
 import re
 import unicodedata
 from functools import cache, lru_cache
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from t2a.memory.search.english import FUNCTION_WORDS, stem
 
@@ -92,12 +92,9 @@ def _chunk_terms(chunk: str) -> tuple[str, ...]:
     # In slices, because normalising a long run of combining marks takes quadratic time.
     plain = "".join(_normalised(chunk[at : at + _SLICE]) for at in range(0, len(chunk), _SLICE))
     found: list[str] = []
-    start = 0
-    for end in range(1, len(plain) + 1):
-        if end == len(plain) or _is_unspaced(plain[end]) != _is_unspaced(plain[start]):
-            run = plain[start:end]
-            found += _characters_and_pairs(run) if _is_unspaced(run[0]) else _spaced_terms(run)
-            start = end
+    for is_unspaced, run in groupby(plain, _is_unspaced):
+        split = _characters_and_pairs if is_unspaced else _spaced_terms
+        found += split("".join(run))
     return tuple(found)
 
 

@@ -57,12 +57,12 @@ def pinned_topics(view: View, limit: int) -> list[str]:
     return _column(view, f"SELECT topic FROM memories {_RECENT} LIMIT :limit", pinned=True, limit=limit)
 
 
-def newest(view: View) -> State | None:
-    """Find the active memory that changed last."""
+def newest(view: View) -> list[State]:
+    """List the active memory that changed last, if there is one."""
     clauses = """INDEXED BY memories_by_change WHERE pinned = :pinned AND expiry >= :now
         ORDER BY depth DESC, position DESC LIMIT 1"""
     last = chain(_states(view, clauses, pinned=False), _states(view, clauses, pinned=True))
-    return max(last, key=lambda state: state.order, default=None)
+    return sorted(last, key=lambda state: state.order)[-1:]
 
 
 def corrected(view: View) -> Iterator[State]:

@@ -8,6 +8,5 @@ def test_rewordings_are_alike_and_other_facts_are_not():
     assert similarity("The port is open", "The cat is asleep") == 0
 
 
-def test_texts_without_terms_are_alike_only_when_equal():
-    assert similarity("???", "???") == 1
+def test_texts_without_terms_are_not_alike():
     assert similarity("???", "!!!") == similarity("", "word") == 0
