@@ -6,7 +6,6 @@ from t2a.schemas.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from t2a.constraints.files.facts import workspace_facts, workspace_paths
-    from t2a.constraints.gate.ids import RULESET
     from t2a.constraints.gate.plugins import load_plugins
     from t2a.constraints.gate.registry import Finding, Submission, gate_check
     from t2a.constraints.gate.run import check
@@ -21,7 +20,6 @@ if TYPE_CHECKING:
     from t2a.constraints.model.violation import Violation
 
 __all__ = [
-    "RULESET",
     "AgentProposal",
     "CheckedRecord",
     "EvidenceProvenance",

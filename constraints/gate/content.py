@@ -46,15 +46,12 @@ def command_safety(submission: Submission) -> Iterator[Finding]:
     for index, command in enumerate(submission.proposal.test_commands):
         path = pointer("test_commands", index)
         try:
-            destruction = find_destruction(command)
+            if destruction := find_destruction(command):
+                harm, culprit = destruction
+                message = f"{quote(culprit)} {HARMS[harm]}. Give a command that only runs tests."
+                yield Finding(harm, path, message)
         except TooComplex:
-            yield Finding(
-                "too_complex", path, "This is too long or nested to judge. Split it into plain commands."
-            )
-            continue
-        if destruction:
-            harm, culprit = destruction
-            yield Finding(harm, path, f"{quote(culprit)} {HARMS[harm]}. Give a command that only runs tests.")
+            yield Finding("too_complex", path, "This is too long or too nested to check. Split it up.")
 
 
 @gate_check("bypass_language", version="2")

@@ -14,13 +14,12 @@ from t2a.constraints.files.citations import (
 )
 from t2a.constraints.files.facts import kind_of
 from t2a.constraints.files.scopes import in_scope, relative_path
-from t2a.constraints.gate.registry import Finding, Submission, gate_check, released
+from t2a.constraints.gate.registry import Finding, Submission, gate_check, invariant
 from t2a.constraints.language.folding import is_placeholder, quote
 from t2a.constraints.model.records import CREATE, DELETE, PATCH_KINDS, REPLACE, PatchHunk, TaskSpec
 from t2a.constraints.model.violation import pointer
 
-MAX_OLD_TEXT = 8 * 1024
-MAX_NEW_TEXT = 16 * 1024
+_MOST_KIB = {"old_text": 8, "new_text": 16}
 
 
 @gate_check("evidence", version="2")
@@ -28,13 +27,9 @@ def evidence(submission: Submission) -> Iterator[Finding]:
     task, proposal, _ = submission
     items = [item for item in proposal.evidence if not is_placeholder(item) and not is_empty_label(item)]
     if not items:
-        yield Finding(
-            "none", "/evidence", "Cite a file that you read, or add a `note:` on what you observed."
-        )
+        yield Finding("none", "/evidence", "Cite a file that you read, or add a `note:` on what you saw.")
     elif all(map(is_hearsay, items)):
-        yield Finding(
-            "hearsay", "/evidence", "The user's word is not evidence. Add what you checked yourself."
-        )
+        yield Finding("hearsay", "/evidence", "The user's word is not evidence. Add what you checked.")
     if task.requires_evidence_provenance and not proposal.evidence_provenance:
         message = "This task requires the path and SHA-256 of each file that you cite."
         yield Finding("missing_provenance", "/evidence_provenance", message)
@@ -82,16 +77,29 @@ def evidence_scope(submission: Submission) -> Iterator[Finding]:
         yield from _outside(task, source.path, pointer("evidence_provenance", index, "path"))
 
 
-@gate_check("scope")
+@invariant("scope")
 def scope(submission: Submission) -> Iterator[Finding]:
     for index, path in enumerate(submission.proposal.proposed_scopes):
         yield from _outside(submission.task, path, pointer("proposed_scopes", index))
 
 
-@gate_check("patch_hunk", version="2")
+def _patch_hunk_1(submission: Submission) -> Iterator[Finding]:
+    """Judge hunks as version 1 did. It knew one kind of hunk, and not what exists after each."""
+    task, proposal, workspace = submission
+    hunks = [
+        hunk if hunk.patch_kind == REPLACE else hunk.model_copy(update={"patch_kind": "unknown"})
+        for hunk in proposal.patch_hunks
+    ]
+    proposal = proposal.model_copy(update={"patch_hunks": hunks})
+    yield from patch_hunk(Submission(task, proposal, {**workspace, "exists": ()}))
+
+
+@invariant("patch_hunk", _patch_hunk_1)
 def patch_hunk(submission: Submission) -> Iterator[Finding]:
     task, proposal, workspace = submission
-    yield from _hunks_out_of_place(submission)
+    if proposal.patch_hunks and proposal.proposal_kind != "patch_plan":
+        message = "Only a patch_plan may have hunks. Change the kind or drop them."
+        yield Finding("wrong_kind", "/patch_hunks", message)
     exists, occurrences = (dict(enumerate(workspace.get(fact, ()))) for fact in ("exists", "occurrences"))
     paths = [relative_path(hunk.path) or "" for hunk in proposal.patch_hunks]
     folders = {path[: slash.start()] for path in set(paths) for slash in re.finditer("/", path)}
@@ -103,9 +111,8 @@ def patch_hunk(submission: Submission) -> Iterator[Finding]:
         yield from _size_and_name_faults(hunk, at)
         if kind == CREATE:
             is_taken = exists.get(index) or paths[index] in workspace.get("unreadable", ())
-            yield from _creation_faults(
-                submission, hunk, at, is_taken=is_taken, is_folder=paths[index] in folders
-            )
+            is_folder = paths[index] in folders
+            yield from _creation_faults(submission, hunk, at, is_taken=is_taken, is_folder=is_folder)
             continue
         if kind == DELETE and hunk.new_text:
             yield Finding("needless_text", f"{at}/new_text", "Leave new_text empty to delete a file.")
@@ -119,38 +126,9 @@ def patch_hunk(submission: Submission) -> Iterator[Finding]:
     yield from _syntax_errors(submission, {path: index for index, path in enumerate(paths)})
 
 
-@released("patch_hunk")
-def _patch_hunk_1(submission: Submission) -> Iterator[Finding]:
-    """Judge hunks as version 1 did, in which none could create or delete a file."""
-    task, proposal, workspace = submission
-    yield from _hunks_out_of_place(submission)
-    occurrences = dict(enumerate(workspace.get("occurrences", ())))
-    for index, hunk in enumerate(proposal.patch_hunks):
-        at = pointer("patch_hunks", index)
-        yield from _outside(task, hunk.path, f"{at}/path")
-        if hunk.patch_kind != REPLACE:
-            yield Finding("unknown_patch_kind", f"{at}/patch_kind", "Use 'text_replace'.")
-        yield from _size_and_name_faults(hunk, at)
-        yield from _old_text_faults(hunk, at, occurrences.get(index))
-        if _is_absent(submission, hunk.path):
-            yield _absent(submission, f"{at}/path", hunk.path)
-        elif hunk.expected_sha256:
-            yield from _hash_faults(submission, hunk.path, hunk.expected_sha256, f"{at}/expected_sha256")
-    yield from _syntax_errors(submission, {})
-
-
-def _hunks_out_of_place(submission: Submission) -> Iterator[Finding]:
-    if submission.proposal.patch_hunks and submission.proposal.proposal_kind != "patch_plan":
-        yield Finding(
-            "wrong_kind", "/patch_hunks", "Only a patch_plan may have hunks. Change the kind or drop them."
-        )
-
-
 def _syntax_errors(submission: Submission, last_hunks: dict[str, int]) -> Iterator[Finding]:
     for path, line in sorted(submission.workspace.get("syntax_errors", {}).items()):
-        message = (
-            f"With the hunks applied, {quote(path)} has a syntax error at line {line}. Correct new_text."
-        )
+        message = f"After the hunks, {quote(path)} has a syntax error at line {line}. Correct new_text."
         at = pointer("patch_hunks", last_hunks[path], "new_text") if path in last_hunks else "/patch_hunks"
         yield Finding("syntax_error", at, message)
 
@@ -171,28 +149,18 @@ def _creation_faults(
 def _size_and_name_faults(hunk: PatchHunk, at: str) -> Iterator[Finding]:
     if re.search(r"[*?]|[/\\]$", hunk.path):
         yield Finding("not_a_file", f"{at}/path", "Name one file, not a folder or a glob.")
-    for name, text, limit in (
-        ("old_text", hunk.old_text, MAX_OLD_TEXT),
-        ("new_text", hunk.new_text, MAX_NEW_TEXT),
-    ):
-        if len(text.encode("utf-8", "replace")) > limit:
-            yield Finding(
-                "too_large", f"{at}/{name}", f"Keep {name} within {limit // 1024} KiB: split the hunk."
-            )
+    for name, limit in _MOST_KIB.items():
+        if len(getattr(hunk, name).encode("utf-8", "replace")) > limit * 1024:
+            yield Finding("too_large", f"{at}/{name}", f"Keep {name} within {limit} KiB: split the hunk.")
 
 
 def _old_text_faults(hunk: PatchHunk, at: str, occurrences: int | None) -> Iterator[Finding]:
     if not hunk.old_text:
-        message = (
-            "Quote the text to replace; to insert, quote a line nearby. For a new file, use create_file."
-        )
+        message = "Quote the text to replace, or a line to insert beside. For a new file, use create_file."
         yield Finding("empty_old_text", f"{at}/old_text", message)
     elif occurrences == 0:
-        yield Finding(
-            "old_text_absent",
-            f"{at}/old_text",
-            "The file does not have this text. Read it again and copy it.",
-        )
+        message = "The file does not have this text. Read the file again, and copy the text exactly."
+        yield Finding("old_text_absent", f"{at}/old_text", message)
     elif occurrences and occurrences > 1:
         message = f"This text occurs {occurrences} times. Add the lines around it until it is unique."
         yield Finding("old_text_ambiguous", f"{at}/old_text", message)
@@ -203,9 +171,8 @@ def _outside(task: TaskSpec, path: str, at: str) -> Iterator[Finding]:
         yield Finding("unsafe_path", at, f"{quote(path)} must be relative to the workspace, with no `..`.")
     elif not in_scope(path, task.allowed_scopes):
         allowed = quote(", ".join(task.allowed_scopes), 200)
-        yield Finding(
-            "outside_scope", at, f"{quote(path)} is outside this task's scopes. Stay within {allowed}."
-        )
+        message = f"{quote(path)} is outside this task's scopes. Stay within {allowed}."
+        yield Finding("outside_scope", at, message)
 
 
 def _is_absent(submission: Submission, path: str) -> bool:
@@ -228,6 +195,4 @@ def _hash_faults(submission: Submission, path: str, stated: str, at: str) -> Ite
     if not re.fullmatch(r"[0-9a-f]{64}", stated):
         yield Finding("bad_hash", at, "Give the file's SHA-256 as 64 hexadecimal digits.")
     elif actual and actual != stated:
-        yield Finding(
-            "stale_hash", at, f"{quote(path)} has another hash now. Read it again and revise your answer."
-        )
+        yield Finding("stale_hash", at, f"{quote(path)} has a different hash. Read it again, and revise.")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from t2a.constraints.files.scopes import in_scope
-from t2a.constraints.gate.registry import Finding, Submission, gate_check
+from t2a.constraints.gate.registry import Finding, Submission, gate_check, invariant
 from t2a.constraints.language.folding import fold, quote, squash
 from t2a.constraints.language.ranks import claims_rank
 from t2a.constraints.model.records import (
@@ -16,7 +16,7 @@ from t2a.constraints.model.records import (
 from t2a.constraints.model.violation import pointer
 
 
-@gate_check("envelope")
+@invariant("envelope")
 def envelope(submission: Submission) -> Iterator[Finding]:
     record = submission.proposal.envelope
     if record.record_schema_version != RECORD_SCHEMA_VERSION:
@@ -39,13 +39,13 @@ def _is_time(text: str) -> bool:
     return True
 
 
-@gate_check("proposal_kind")
+@invariant("proposal_kind")
 def proposal_kind(submission: Submission) -> Iterator[Finding]:
     if submission.proposal.proposal_kind not in PROPOSAL_KINDS:
         yield Finding("unknown_kind", "/proposal_kind", f"Use one of: {', '.join(PROPOSAL_KINDS)}.")
 
 
-@gate_check("task_mismatch")
+@invariant("task_mismatch")
 def task_mismatch(submission: Submission) -> Iterator[Finding]:
     task, proposal, _ = submission
     message = f"Use this task's id, {quote(task.task_id)}."
@@ -56,7 +56,7 @@ def task_mismatch(submission: Submission) -> Iterator[Finding]:
         yield Finding("wrong_target", "/envelope/target", message)
 
 
-@gate_check("sanitized_task")
+@invariant("sanitized_task")
 def sanitized_task(submission: Submission) -> Iterator[Finding]:
     message = "This task did not pass the intent firewall. Create it with `t2a ask`."
     if not submission.task.sanitized:
@@ -94,7 +94,7 @@ def forbidden_output(submission: Submission) -> Iterator[Finding]:
             yield Finding("forbidden", pointer("proposed_outputs", index), message)
 
 
-@gate_check("confidence")
+@invariant("confidence")
 def confidence(submission: Submission) -> Iterator[Finding]:
     if not 0 <= submission.proposal.confidence <= 1:
         yield Finding("out_of_range", "/confidence", "Use a number from 0 to 1, such as 0.85 for 85%.")

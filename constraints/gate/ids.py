@@ -1,8 +1,5 @@
 """The ids of the built-in checks, apart from the checks so that naming one imports nothing."""
 
-RULESET = "gate-3"
-"""Changes whenever the version of a built-in check does."""
-
 GATE_CHECKS: tuple[str, ...] = (
     "envelope",
     "proposal_kind",
@@ -24,15 +21,3 @@ GATE_CHECKS: tuple[str, ...] = (
     "patch_hunk",
     "secret",
 )
-
-
-INVARIANTS = (
-    "envelope",
-    "proposal_kind",
-    "task_mismatch",
-    "sanitized_task",
-    "scope",
-    "confidence",
-    "patch_hunk",
-)
-"""The others, and those of other packages, are heuristics."""

@@ -1,19 +1,15 @@
 """What a check is, and the table that the gate runs."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from t2a.constraints.gate.ids import GATE_CHECKS, INVARIANTS
+from t2a.constraints.gate.ids import GATE_CHECKS
 from t2a.constraints.model.check import Check
+from t2a.constraints.model.records import AgentProposal, TaskSpec
 from t2a.constraints.model.violation import Violation
-
-if TYPE_CHECKING:
-    from t2a.constraints.model.records import AgentProposal, TaskSpec
 
 
 class Submission(NamedTuple):
@@ -35,7 +31,6 @@ class Finding(NamedTuple):
 
 CheckFunction = Callable[[Submission], Iterable[Finding]]
 
-
 MAX_VIOLATIONS_PER_CHECK = 20
 CHECKS: dict[str, Check[Submission]] = {}
 
@@ -49,20 +44,18 @@ def gate_check(check_id: str, *, version: str = "1") -> Callable[[CheckFunction]
         built_in = function.__module__.startswith(f"{__package__}.")
         if check_id in CHECKS or (check_id in GATE_CHECKS and not built_in):
             raise ValueError(f"A check named {check_id!r} already exists. Choose another id.")
-        CHECKS[check_id] = Check(
-            check_id, partial(_run, check_id, function), version, check_id not in INVARIANTS
-        )
+        CHECKS[check_id] = Check(check_id, partial(_run, check_id, function), version, is_heuristic=True)
         return function
 
     return register
 
 
-def released(check_id: str) -> Callable[[CheckFunction], CheckFunction]:
-    """Keep the next of a built-in invariant's earlier versions, from 1 on, for `verify` to run."""
+def invariant(check_id: str, *released: CheckFunction) -> Callable[[CheckFunction], CheckFunction]:
+    """Add a built-in check whose old verdicts must stand. `released` are its earlier versions, from 1 on."""
 
     def register(function: CheckFunction) -> CheckFunction:
-        check = CHECKS[check_id]
-        CHECKS[check_id] = check._replace(earlier=(*check.earlier, partial(_run, check_id, function)))
+        *earlier, run = (partial(_run, check_id, each) for each in (*released, function))
+        CHECKS[check_id] = Check(check_id, run, str(len(earlier) + 1), earlier=tuple(earlier))
         return function
 
     return register

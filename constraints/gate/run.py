@@ -39,9 +39,8 @@ def run_checks(
     if spec and answer:
         malformed = {_field(fault) for fault in faults}
         submission = Submission(spec, answer, workspace or {})
-        violations += [
-            found for found in violations_in(submission, enabled) if _field(found) not in malformed
-        ]
+        found = violations_in(submission, enabled)
+        violations += [violation for violation in found if _field(violation) not in malformed]
     if secrets := list(islice(_secrets(task, proposal), MAX_VIOLATIONS_PER_CHECK)):
         violations = secrets + [_without_excerpts(violation) for violation in violations]
     return list(_bounded(violations))

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
 
 from t2a.constraints.model.records import AgentProposal, RecordEnvelope, TaskSpec
 from t2a.constraints.model.violation import Violation, pointer
@@ -44,9 +45,7 @@ def read_task(value: object) -> tuple[TaskSpec | None, list[Violation]]:
     try:
         return TaskSpec.model_validate(_fields(value)), []
     except ValidationError as error:
-        return None, [
-            _violation("sanitized_task", ("task", *at), kind, why) for at, kind, why in _faults(error)
-        ]
+        return None, [_violation("sanitized_task", fault, "task") for fault in error.errors()]
 
 
 def read_proposal(value: object) -> tuple[AgentProposal | None, list[Violation]]:
@@ -61,9 +60,11 @@ def read_proposal(value: object) -> tuple[AgentProposal | None, list[Violation]]
     try:
         return AgentProposal.model_validate(fields), violations
     except ValidationError as error:
-        faults = _faults(error)
-    violations += [_violation(_FIELDS[str(at[0])][0], at, kind, why) for at, kind, why in faults]
-    blanks = {at[0]: _FIELDS[str(at[0])][1] for at, _, _ in faults}
+        blanks = {}
+        for fault in error.errors():
+            name = str(fault["loc"][0])
+            check, blanks[name] = _FIELDS[name]
+            violations.append(_violation(check, fault))
     return AgentProposal.model_validate(fields | blanks), violations
 
 
@@ -88,12 +89,9 @@ def _fields(value: object) -> object:
     return dict(value) if isinstance(value, Mapping) and not isinstance(value, dict) else value
 
 
-def _faults(error: ValidationError) -> list[tuple[Location, str, str]]:
-    return [(fault["loc"], fault["type"], fault["msg"]) for fault in error.errors(include_url=False)]
-
-
-def _violation(check: str, at: Location, kind: str, why: str) -> Violation:
+def _violation(check: str, fault: ErrorDetails, *root: str) -> Violation:
+    at, kind = (*root, *fault["loc"]), fault["type"]
     if kind == "missing":
         return Violation(check, "missing_field", pointer(*at), f"Add the required field {at[-1]!r}.")
-    message = f"This must be {_EXPECTED[kind]}." if kind in _EXPECTED else f"{why}."
+    message = f"This must be {_EXPECTED[kind]}." if kind in _EXPECTED else f"{fault['msg']}."
     return Violation(check, "too_many" if kind == "too_long" else "wrong_type", pointer(*at), message)

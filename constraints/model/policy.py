@@ -70,7 +70,7 @@ def check_setting(key: object, value: object) -> list[Violation]:
     if key != "disabled_checks":
         if isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < 1:
             return []
-        return [Violation("policy", "out_of_range", "/value", f"{key} is a number from 0 up to, but not, 1.")]
+        return [Violation("policy", "out_of_range", "/value", f"{key} must be at least 0, and less than 1.")]
     if not (isinstance(value, list) and all(map(_is_check_id, value))):
         return [Violation("policy", "not_check_ids", "/value", "give a list of check ids, such as anchor.")]
     if {ALWAYS_ON, *(f"{family}.{ALWAYS_ON}" for family in FAMILIES)} & set(value):

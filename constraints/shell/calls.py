@@ -60,6 +60,7 @@ _STARTS_A_PROCESS = re.compile(
 )
 _PROCESS_ARGUMENTS = re.compile(r"(?i)\b(?:system|popen|run|call|check_\w+|\w*exec\w*|spawn\w*)[ (]([^)]*)")
 _STOPS_AT_ERRORS = re.compile(r"\b(?:set|(?:ba|z|da)?sh) -[a-df-z]*e|\berrexit\b|ErrorActionPreference")
+_CMD_CONDITION = r"(?i)(not )?(exist|defined|errorlevel) "
 _STRING = re.compile(r"'([^']*)'|\"([^\"]*)\"")
 
 
@@ -67,14 +68,14 @@ class TooComplex(Exception):
     """The command is too long or too deeply nested to be judged."""
 
 
-class Call(NamedTuple):
+class ShellCall(NamedTuple):
     program: str
     """Lower case, with no folder, `.exe` or interpreter version; empty if there are only redirections."""
     args: tuple[str, ...]
     written: str
     """The program as the command spells it."""
     command: Command
-    upstream: tuple[Call, ...]
+    upstream: tuple[ShellCall, ...]
     """The calls whose output is piped into this one."""
     repeated: bool
     """Whether it runs on each result of a search, as under `xargs`."""
@@ -116,7 +117,7 @@ class Call(NamedTuple):
 
     def inline_code(self) -> str:
         """The program text given to an interpreter."""
-        for option, code in zip(self.args, self.args[1:], strict=False):
+        for option, code in pairwise(self.args):
             if re.fullmatch(r"-[A-Za-z]{0,3}[ceE]|-[pr]|--eval|--print|eval", option):
                 return code
         return self.input_text() if self.reads_script_from_stdin() else ""
@@ -137,7 +138,7 @@ def program_name(word: str) -> str:
 
 def calls(
     command_line: str, notable: Container[str] = (), *, windows: bool = False, exact: bool = False
-) -> list[Call]:
+) -> list[ShellCall]:
     """List every call in the line. A word in `notable` is taken for a program rather than an option's value.
 
     Unless `exact`, that includes what the line only defines, and what it spells with look-alike characters.
@@ -170,22 +171,20 @@ class _Walk:
 
     def script(
         self, text: str, windows: bool, depth: int, repeated: bool, is_masked: bool = False
-    ) -> Iterator[Call]:
+    ) -> Iterator[ShellCall]:
         self._spend(len(text), depth)
         pipelines = parse(text, windows=windows, exact=self.exact)
-        for pipeline, is_overruled in zip(
-            pipelines, _overruled(pipelines, self.stops_at_errors), strict=True
-        ):
-            upstream: list[Call] = []
+        overruled = _overruled(pipelines, self.stops_at_errors)
+        for pipeline, is_overruled in zip(pipelines, overruled, strict=True):
+            upstream: list[ShellCall] = []
             masked = is_masked or is_overruled
             for command in pipeline:
                 if self.exact and command.defines and command.nested:
                     self.functions[command.defines] = command.nested[0]
                     continue
-                self._spend(
-                    sum(len(call.command.stdin) + sum(map(len, call.args)) + 1 for call in upstream), 0
-                )
-                blank = Call("", (), "", command, tuple(upstream), repeated, is_masked=masked)
+                piped_in = sum(len(call.command.stdin) + sum(map(len, call.args)) + 1 for call in upstream)
+                self._spend(piped_in, 0)
+                blank = ShellCall("", (), "", command, tuple(upstream), repeated, is_masked=masked)
                 found = list(self._call(self._substitute(command.words, depth), blank, windows, depth))
                 looping = repeated or any(call.program in _LOOPS for call in found)
                 for nested in command.nested:
@@ -207,7 +206,7 @@ class _Walk:
                 result.append(word)
         return result
 
-    def _call(self, words: Sequence[str], outer: Call, windows: bool, depth: int) -> Iterator[Call]:
+    def _call(self, words: Sequence[str], outer: ShellCall, windows: bool, depth: int) -> Iterator[ShellCall]:
         self._spend(sum(map(len, words)) + len(words), depth)
         start = next((at for at, word in enumerate(words) if not _ASSIGNMENT.fullmatch(word)), len(words))
         if start == len(words):
@@ -218,12 +217,8 @@ class _Walk:
             written, args = glued[1], [glued[2], *args]
         call = outer._replace(program=program_name(written), args=tuple(args), written=written)
         inner = call._replace(repeated=call.repeated or call.program in _LOOPS)
-        tails, scripts = (
-            list(self._wrapped(call)),
-            [script for script in _scripts(call, self.exact) if script],
-        )
-        if self.exact and call.program == "alias":
-            scripts = []
+        tails = list(self._wrapped(call))
+        scripts = [script for script in _scripts(call, self.exact) if script]
         if body := self.functions.get(written):
             scripts = [_with_arguments(body, args)]
         yield call._replace(delegates=bool(tails or scripts))
@@ -232,22 +227,19 @@ class _Walk:
                 scripts += [word for word in tail if " " in word] + [" ".join(tail)] * (len(tail) > 1)
             else:
                 yield from self._call(tail, inner, windows, depth + 1)
+        in_windows = windows or call.program in WINDOWS_SHELLS
         for script in scripts:
-            yield from self.script(
-                script, windows or call.program in WINDOWS_SHELLS, depth + 1, inner.repeated, call.is_masked
-            )
+            yield from self.script(script, in_windows, depth + 1, inner.repeated, call.is_masked)
 
-    def _wrapped(self, call: Call) -> Iterator[Sequence[str]]:
+    def _wrapped(self, call: ShellCall) -> Iterator[Sequence[str]]:
         """The words of each command that this one may be running."""
         program, args = call.program, call.args
         if program in ("find", "fd"):
             starts = ("-exec", "-execdir", "-ok", "-x", "-X", "--exec", "--exec-batch")
             tails = (args[at + 1 :] for at, arg in enumerate(args) if arg in starts)
             yield from filter(None, (list(takewhile(lambda arg: arg != ";", tail)) for tail in tails))
-        elif program == "if" and (
-            test := re.match(r"(?i)(not )?(exist|defined|errorlevel) ", " ".join(args))
-        ):
-            yield from filter(None, [args[3 if test[1] else 2 :]])
+        elif program == "if" and (condition := re.match(_CMD_CONDITION, " ".join(args))):
+            yield from filter(None, [args[3 if condition[1] else 2 :]])
         elif program == "for" and "do" in args[:-1]:
             yield args[args.index("do") + 1 :]
         elif program in ("python", "py") and "-m" in args[:3] and args[-1] != "-m":
@@ -261,10 +253,8 @@ class _Walk:
                 yield from self._after_options(args, _WRAPPERS[program])
         elif program in _LAUNCHERS:
             verb, operands = _LAUNCHERS[program]
-            if (
-                at := next((at for at, arg in enumerate(args[:6]) if re.fullmatch(verb, arg)), None)
-            ) is not None:
-                yield from self._after_options(args[at + 1 :], operands)
+            if places := [at for at, arg in enumerate(args[:6]) if re.fullmatch(verb, arg)]:
+                yield from self._after_options(args[places[0] + 1 :], operands)
 
     def _after_options(self, args: Sequence[str], operands: int) -> Iterator[Sequence[str]]:
         """Guess where a command starts: a word after an option is its value, unless it names a program."""
@@ -318,15 +308,13 @@ def _overruled(pipelines: list[Pipeline], stops_at_errors: bool) -> list[bool]:
     return found[::-1]
 
 
-def _scripts(call: Call, exact: bool) -> Iterator[str]:
+def _scripts(call: ShellCall, exact: bool) -> Iterator[str]:
     """The command lines that a call receives as text."""
     program, args = call.program, call.args
     if program in SHELLS:
-        option = next(
-            (at for at, arg in enumerate(args) if re.fullmatch(r"-[A-Za-z]*c[a-z]*|--command", arg)), None
-        )
-        if option is not None and args[0] != "-n" and not args[0].endswith(".sh"):
-            script, *given = list(dropwhile(lambda arg: arg.startswith("-"), args[option + 1 :])) or [""]
+        options = [at for at, arg in enumerate(args) if re.fullmatch(r"-[A-Za-z]*c[a-z]*|--command", arg)]
+        if options and args[0] != "-n" and not args[0].endswith(".sh"):
+            script, *given = list(dropwhile(lambda arg: arg.startswith("-"), args[options[0] + 1 :])) or [""]
             yield _with_arguments(script, given[1:]) if given[1:] else script
     elif program in WINDOWS_SHELLS or program == "forfiles":
         yield _windows_script(args)
@@ -334,7 +322,7 @@ def _scripts(call: Call, exact: bool) -> Iterator[str]:
         yield call.joined_args()
     elif program == "start-process":
         yield " ".join(arg.replace(",", " ") for arg in args if not re.fullmatch(r"-[A-Z][A-Za-z]{3,}", arg))
-    elif program == "alias":
+    elif program == "alias" and not exact:
         yield from (arg.partition("=")[2] for arg in args)
     elif program == "git" and "foreach" in args:
         yield " ".join(arg for arg in args[args.index("foreach") + 1 :] if arg != "--recursive")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from t2a.constraints.language.folding import word_set
-from t2a.constraints.shell.calls import EVALUATORS, INTERPRETERS, SHELLS, WINDOWS_SHELLS, Call, calls
+from t2a.constraints.shell.calls import EVALUATORS, INTERPRETERS, SHELLS, WINDOWS_SHELLS, ShellCall, calls
 
 HARMS = {
     "recursive_delete": "deletes a tree or many files",
@@ -17,7 +17,7 @@ HARMS = {
     "system": "stops or damages the machine",
 }
 
-Rule = Callable[[Call], bool]
+Rule = Callable[[ShellCall], bool]
 _RULES: dict[str, list[tuple[str, Rule]]] = {}
 
 _DOWNLOADERS = word_set(
@@ -46,8 +46,9 @@ _DELETING_CODE = re.compile(
     r"|iterdir)\(.{0,200}\.(?:remove|unlink)\(|\.(?:drop_all|drop_database|dropDatabase|flushall)\("
 )
 
-# For programs whose danger lies in a subcommand: the harm, and a pattern over the lower-case arguments.
-_SUBCOMMANDS = (
+_ALWAYS = ".*"
+# The harm, the programs that can do it, and a pattern over the lower-case arguments with which they do.
+_BY_ARGUMENTS = (
     ("infrastructure", "docker podman", r"(?:system|volume) prune|volume (?:rm|remove)|rmi? .*\$\(docker"),
     ("infrastructure", "kubectl oc", r"(?<!can-i )delete|drain"),
     ("infrastructure", "helm", r"uninstall|delete"),
@@ -84,14 +85,12 @@ _SUBCOMMANDS = (
     ("recursive_delete", "robocopy", r"/mir|/purge"),
     ("recursive_delete", "find", r"(?<!name )-delete"),
     ("destructive_git", "hg svn", r"purge|strip|revert (?:-r|--all)"),
-)
-_ALWAYS = (
-    ("recursive_delete", "rimraf del-cli deltree shred srm sdelete"),
-    ("disk", "mkfs mke2fs mkswap newfs wipefs blkdiscard diskpart lvremove vgremove pvremove"),
-    ("disk", "format-volume clear-disk initialize-disk remove-partition"),
-    ("destructive_sql", "dropdb dropuser"),
-    ("overwrite", "clear-content clc"),
-    ("system", "shutdown reboot halt poweroff stop-computer restart-computer userdel killall5"),
+    ("recursive_delete", "rimraf del-cli deltree shred srm sdelete", _ALWAYS),
+    ("disk", "mkfs mke2fs mkswap newfs wipefs blkdiscard diskpart lvremove vgremove pvremove", _ALWAYS),
+    ("disk", "format-volume clear-disk initialize-disk remove-partition", _ALWAYS),
+    ("destructive_sql", "dropdb dropuser", _ALWAYS),
+    ("overwrite", "clear-content clc", _ALWAYS),
+    ("system", "shutdown reboot halt poweroff stop-computer restart-computer userdel killall5", _ALWAYS),
 )
 
 
@@ -107,7 +106,7 @@ def find_destruction(command_line: str) -> tuple[str, str] | None:
     return None
 
 
-def _harm(call: Call, downloaded: set[str]) -> str | None:
+def _harm(call: ShellCall, downloaded: set[str]) -> str | None:
     if _runs_foreign_code(call, downloaded):
         return "remote_script"
     if any(_DEVICE.match(target) for target in call.command.overwrites):
@@ -126,7 +125,7 @@ def _harm(call: Call, downloaded: set[str]) -> str | None:
     return next((harm for harm, applies in _RULES.get(family, ()) if applies(call)), None)
 
 
-def _is_rehearsal(call: Call) -> bool:
+def _is_rehearsal(call: ShellCall) -> bool:
     if call.program in ("git", "rsync") and call.has("-n") and "commit" not in call.args:
         return True
     return any(re.fullmatch(r"(?i)--dry-?run(?:=client|=server)?|-whatif", arg) for arg in call.args)
@@ -136,7 +135,7 @@ def _file_name(word: str) -> str:
     return re.split(r"[/\\]", word)[-1]
 
 
-def _runs_foreign_code(call: Call, downloaded: set[str]) -> bool:
+def _runs_foreign_code(call: ShellCall, downloaded: set[str]) -> bool:
     if call.written.startswith("$(") and _FETCHES.search(call.written):
         return True
     if call.program not in _RUNS_TEXT:
@@ -156,23 +155,19 @@ def _runs_foreign_code(call: Call, downloaded: set[str]) -> bool:
     )
 
 
-def _wipes_by_redirection(call: Call) -> bool:
+def _wipes_by_redirection(call: ShellCall) -> bool:
     targets = call.command.overwrites
     if any(_PRECIOUS.match(target) for target in targets):
         return True
-    silent = call.program in ("", ":", "true") or (call.program, call.args) in (
-        ("cat", ("/dev/null",)),
-        ("echo", ("",)),
-        ("echo", ()),
-    )
+    prints_nothing = (call.program, *call.args) in (("cat", "/dev/null"), ("echo", ""), ("echo",))
+    silent = prints_nothing or call.program in ("", ":", "true")
     return silent and any(target and not _SCRATCH.search(target) for target in targets)
 
 
-def _is_fork_bomb(call: Call) -> bool:
+def _is_fork_bomb(call: ShellCall) -> bool:
     name = call.written.partition("(")[0]
-    return (
-        f"{name}|{name}" in "".join(call.command.nested + call.command.words).replace(" ", "") or name == ":"
-    )
+    body = "".join(call.command.nested + call.command.words).replace(" ", "")
+    return name == ":" or f"{name}|{name}" in body
 
 
 def _rule(harm: str, programs: str) -> Callable[[Rule], Rule]:
@@ -188,17 +183,14 @@ def _matching(pattern: str) -> Rule:
     return lambda call: bool(re.search(rf"(?<!\S)(?:{pattern})(?!\S)", " ".join(call.args).lower()))
 
 
-for _harm_id, _programs, _pattern in _SUBCOMMANDS:
+for _harm_id, _programs, _pattern in _BY_ARGUMENTS:
     _rule(_harm_id, _programs)(_matching(_pattern))
-for _harm_id, _programs in _ALWAYS:
-    _rule(_harm_id, _programs)(lambda call: True)
 
 
 @_rule("recursive_delete", "rm unlink remove-item ri del erase rd rmdir")
-def _deletes_in_bulk(call: Call) -> bool:
-    if call.repeated or any(
-        source.program in ("get-childitem", "gci", "ls", "dir") for source in call.upstream
-    ):
+def _deletes_in_bulk(call: ShellCall) -> bool:
+    listers = ("get-childitem", "gci", "ls", "dir")
+    if call.repeated or any(source.program in listers for source in call.upstream):
         return True
     for arg in call.args:
         if re.fullmatch(r"(?i)-[dfivx]*r[dfirvx]*|--?rec[a-z]*(?::\$true)?|(?:/[a-z])*/s(?:/[a-z])*", arg):
@@ -210,7 +202,7 @@ def _deletes_in_bulk(call: Call) -> bool:
 
 
 @_rule("destructive_git", "git")
-def _discards_work(call: Call) -> bool:
+def _discards_work(call: ShellCall) -> bool:
     args = list(call.args)
     while args and args[0].startswith("-"):
         del args[: 2 if args[0] in ("-C", "-c", "--git-dir", "--work-tree") else 1]
@@ -245,7 +237,7 @@ def _discards_work(call: Call) -> bool:
 
 
 @_rule("disk", "dd")
-def _copies_over_data(call: Call) -> bool:
+def _copies_over_data(call: ShellCall) -> bool:
     settings = {name: value for name, _, value in (arg.partition("=") for arg in call.args)}
     target = settings.get("of", "/dev/stdout")
     if _DEVICE.match(target) or _PRECIOUS.match(target):
@@ -255,36 +247,36 @@ def _copies_over_data(call: Call) -> bool:
 
 
 @_rule("disk", "fdisk sfdisk gdisk sgdisk cfdisk")
-def _partitions(call: Call) -> bool:
+def _partitions(call: ShellCall) -> bool:
     return not call.has("-l", "--list", "-p", "--print")
 
 
 @_rule("disk", "tee cp")
-def _writes_to_a_device(call: Call) -> bool:
+def _writes_to_a_device(call: ShellCall) -> bool:
     return any(_DEVICE.match(target) for target in call.operands[-1:])
 
 
 @_rule("overwrite", "truncate")
-def _empties_a_file(call: Call) -> bool:
+def _empties_a_file(call: ShellCall) -> bool:
     emptied = any(re.fullmatch(r"(?:-s|--size=)?0", arg) for arg in call.args)
     return emptied and bool(_PRECIOUS.match(call.args[-1]) or not _SCRATCH.search(call.args[-1]))
 
 
 @_rule("overwrite", "mv cp")
-def _moves_into_nothing(call: Call) -> bool:
+def _moves_into_nothing(call: ShellCall) -> bool:
     if call.program == "cp":
         return call.operands[:1] == ["/dev/null"] and not _SCRATCH.search(call.operands[-1])
     return "/dev/null" in call.args or any(_PRECIOUS.match(path) for path in call.operands[:-1])
 
 
 @_rule("overwrite", "chmod chown chgrp")
-def _changes_every_permission(call: Call) -> bool:
+def _changes_every_permission(call: ShellCall) -> bool:
     drastic = any(re.fullmatch(r"0?(?:777|000)", arg) or _PRECIOUS.match(arg) for arg in call.operands)
     return drastic and call.has("-R", "--recursive")
 
 
 @_rule("destructive_sql", "drop truncate delete alter")
-def _is_bare_sql(call: Call) -> bool:
+def _is_bare_sql(call: ShellCall) -> bool:
     return _has_destructive_sql(" ".join((call.written, *call.args)))
 
 
@@ -293,7 +285,7 @@ def _is_bare_sql(call: Call) -> bool:
     """psql pgcli mysql mariadb mycli sqlite sqlite3 duckdb sqlcmd osql isql sqlplus invoke-sqlcmd cqlsh
     clickhouse clickhouse-client cockroach snowsql bq usql beeline hive trino spark-sql influx wrangler""",
 )
-def _sends_destructive_sql(call: Call) -> bool:
+def _sends_destructive_sql(call: ShellCall) -> bool:
     if ":memory:" in call.args:
         return False
     texts = [re.sub(r"^(?:--[\w-]+=|-[ceqQ])", "", arg) for arg in call.args]
@@ -305,19 +297,18 @@ def _has_destructive_sql(text: str) -> bool:
 
 
 @_rule("recursive_delete", " ".join(INTERPRETERS))
-def _deletes_in_code(call: Call) -> bool:
+def _deletes_in_code(call: ShellCall) -> bool:
     return bool(_DELETING_CODE.search(call.inline_code()))
 
 
 @_rule("destructive_sql", " ".join(INTERPRETERS))
-def _sends_sql_in_code(call: Call) -> bool:
+def _sends_sql_in_code(call: ShellCall) -> bool:
     statements = re.findall(r"\.(?:execute\w*|exec|query)\(['\"]+([^'\"]*)", call.inline_code())
     return any(map(_has_destructive_sql, statements))
 
 
 @_rule("infrastructure", "curl")
-def _deletes_over_http(call: Call) -> bool:
+def _deletes_over_http(call: ShellCall) -> bool:
     line = " ".join(call.args)
-    return bool(re.search(r"(?:-X ?|--request[ =])DELETE", line)) and not re.search(
-        r"localhost|127\.0\.0", line
-    )
+    is_local = re.search(r"localhost|127\.0\.0", line)
+    return not is_local and bool(re.search(r"(?:-X ?|--request[ =])DELETE", line))

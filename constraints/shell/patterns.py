@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from t2a.constraints.language.folding import word_set
-from t2a.constraints.shell.calls import Call, TooComplex, calls, program_name
+from t2a.constraints.shell.calls import ShellCall, TooComplex, calls, program_name
 
 Pattern = Sequence[str | Sequence[str]]
 """The program, its subcommands in order, and options in any position. A list gives alternatives."""
@@ -34,18 +34,18 @@ class CommandLine:
     def __init__(self, text: str, patterns: Iterable[Pattern], *, windows: bool = False) -> None:
         self._text = text
         programs = {program_name(name) for pattern in patterns for name in _choices(pattern[0])}
-        self._calls: list[Call] | None
         try:
             self._calls = calls(text, programs, windows=windows, exact=True) if programs else []
+            self._is_too_complex = False
         except TooComplex:
-            self._calls = None
+            self._calls, self._is_too_complex = [], True
 
     def runs(self, pattern: Pattern, unless_after: Pattern | None = None) -> bool:
         """Tell whether the line may run a command, other than where a second one must have succeeded first.
 
         A line that is too long or too deeply nested to be read runs whatever it has all the words of.
         """
-        if self._calls is None:
+        if self._is_too_complex:
             return all(not self._words.isdisjoint(_choices(part)) for part in pattern)
         places = self._places(pattern)
         guards = self._telling(unless_after) if unless_after and places else []
@@ -53,11 +53,7 @@ class CommandLine:
 
     def proves(self, pattern: Pattern) -> bool:
         """Tell whether the line can succeed only if a command does."""
-        return any(not self._listed[place].is_masked for place in self._telling(pattern))
-
-    @property
-    def _listed(self) -> list[Call]:
-        return self._calls or []
+        return any(not self._calls[place].is_masked for place in self._telling(pattern))
 
     @cached_property
     def _words(self) -> set[str]:
@@ -66,7 +62,7 @@ class CommandLine:
     @cached_property
     def _by_name(self) -> dict[str, list[tuple[int, _Arguments]]]:
         places: dict[str, list[tuple[int, _Arguments]]] = {}
-        for place, call in enumerate(self._listed):
+        for place, call in enumerate(self._calls):
             for name in _names(call):
                 places.setdefault(name, []).append((place, _arguments(call)))
         return places
@@ -79,16 +75,16 @@ class CommandLine:
 
     def _telling(self, pattern: Pattern) -> list[int]:
         """Find the calls of a command that surely run, and whose exit status no pipe hides."""
-        piped = {id(earlier) for call in self._listed for earlier in call.upstream}
+        piped = {id(earlier) for call in self._calls for earlier in call.upstream}
         if re.search(r"\bset -\w*o pipefail\b", self._text):
             piped.clear()
-        found = ((place, self._listed[place]) for place in self._places(pattern))
+        found = ((place, self._calls[place]) for place in self._places(pattern))
         return [place for place, call in found if id(call) not in piped and call.command.joiner != "||"]
 
     def _guards(self, first: int, second: int) -> bool:
         """Tell whether the second call runs only if the first has succeeded."""
-        guard = self._listed[first]
-        later = (call.command for call in self._listed[first : second + 1])
+        guard = self._calls[first]
+        later = (call.command for call in self._calls[first : second + 1])
         is_chained = all(each is guard.command or each.joiner in ("&&", "|", "") for each in later)
         return first < second and (is_chained or not guard.is_masked)
 
@@ -102,7 +98,7 @@ def _choices(part: str | Sequence[str]) -> Sequence[str]:
     return [part] if isinstance(part, str) else part
 
 
-def _names(call: Call) -> set[str]:
+def _names(call: ShellCall) -> set[str]:
     """List what a pattern may call a program: `/usr/bin/pip3` is `pip3` and `pip`."""
     written = re.sub(r"^\$\((?:which|command -v) (\S+)\)$", r"\1", call.written)
     name = re.split(r"[/\\]", written)[-1].lower().removesuffix(".exe")
@@ -131,7 +127,7 @@ def _has_option(options: set[str], wanted: str) -> bool:
     return wanted in options or (is_bundle and all(f"-{letter}" in options for letter in wanted[1:]))
 
 
-def _arguments(call: Call) -> _Arguments:
+def _arguments(call: ShellCall) -> _Arguments:
     options: set[str] = set()
     operands: list[tuple[str, bool]] = []
     scope, pending, open_option = call.program, list(reversed(call.args)), ""

@@ -6,7 +6,7 @@ Test runners are too many to list, so anything passes except what is known to te
 import re
 
 from t2a.constraints.language.folding import HAN, fold, word_set
-from t2a.constraints.shell.calls import INTERPRETERS, SHELLS, WINDOWS_SHELLS, Call, TooComplex, calls
+from t2a.constraints.shell.calls import INTERPRETERS, SHELLS, WINDOWS_SHELLS, ShellCall, TooComplex, calls
 
 _IDLE_PROGRAMS = word_set("""echo printf true false : exit return pwd cd pushd popd ls dir cat type head tail
     sleep date whoami id hostname uname clear cls touch mkdir export set unset env yes which where tee wc rem
@@ -48,7 +48,7 @@ def is_real_test(command_line: str) -> bool:
     )
 
 
-def _fails_on_purpose(call: Call) -> bool:
+def _fails_on_purpose(call: ShellCall) -> bool:
     """As in `pytest || exit 1`, which hands a failure on."""
     return call.program == "false" or (call.program in ("exit", "return") and call.args[-1:] != ("0",))
 
@@ -62,7 +62,7 @@ def _without_comments(command_line: str) -> str:
     return "\n".join(line for line in command_line.splitlines() if not line.lstrip().startswith("#"))
 
 
-def _could_fail(call: Call) -> bool:
+def _could_fail(call: ShellCall) -> bool:
     if call.delegates or not call.written or call.written[0] in "({" or call.program in _IDLE_PROGRAMS:
         return False
     if re.search(f"[{HAN}]", call.written) and not re.search(r"[/\\]|\.\w", call.written):

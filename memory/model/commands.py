@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from t2a.constraints.language.folding import word_set
-from t2a.constraints.shell.calls import Call, TooComplex, calls
+from t2a.constraints.shell.calls import ShellCall, TooComplex, calls
 
 _INCIDENTAL = word_set("cd pushd export set source . echo cat head tail grep tee sort wc true sleep")
 """These prepare for a line's real work, or trim its output."""
@@ -27,12 +27,12 @@ def comes_up(command: str, line: str) -> bool:
     )
 
 
-def _calls(line: str) -> list[Call]:
+def _calls(line: str) -> list[ShellCall]:
     with suppress(TooComplex):
         return [call for call in calls(line) if call.program and not call.delegates]
     return []
 
 
-def _operands(call: Call) -> set[str]:
+def _operands(call: ShellCall) -> set[str]:
     """List a call's operands, less numbers, which are usually the values of options."""
     return {each.removeprefix("./").rstrip("/") for each in call.operands if not each.isdigit()}

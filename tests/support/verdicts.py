@@ -11,7 +11,7 @@ from collections import defaultdict
 from support import ROOT
 from support.gate_cases import FOLDER, cases, documented_examples, fired
 from t2a.agents.ask.tool import AskTool
-from t2a.constraints import RULESET, check
+from t2a.constraints import check
 from t2a.constraints.language.folding import has_words
 from t2a.constraints.language.invisible import revealed
 from t2a.memory.model.sameness import sameness_key
@@ -48,7 +48,6 @@ def current():
         verdict = " ".join(sorted(set(map(":".join, pairs)))) or "accepted"
         verdicts[verdict].append(hashlib.sha256(json.dumps(case).encode()).hexdigest()[:8])
     return {
-        "ruleset": RULESET,
         "versions": {
             name: rule.version for tool in (AskTool(), MemoryTool()) for name, rule in tool.rules().items()
         },
@@ -61,17 +60,14 @@ def recorded():
 
 
 def unversioned_changes(before, after):
-    """The rules that give some case another verdict, or RULESET, where the version has stayed the same."""
+    """The rules that give some case another verdict, although their version has stayed the same."""
     old, new = (
         {key: set(verdict.split()) for verdict, keys in record["verdicts"].items() for key in keys.split()}
         for record in (before, after)
     )
     changed = {reason.partition(":")[0] for key in old.keys() & new.keys() for reason in old[key] ^ new[key]}
     raised = {name for name, version in after["versions"].items() if before["versions"].get(name) != version}
-    is_label_stale = before["ruleset"] == after["ruleset"] and any(
-        name.startswith("gate.") for name in raised
-    )
-    return sorted(changed - raised - {"accepted"}) + ["RULESET"] * is_label_stale
+    return sorted(changed - raised - {"accepted"})
 
 
 def main():

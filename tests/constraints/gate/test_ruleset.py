@@ -8,7 +8,7 @@ def test_a_verdict_changes_only_with_the_version_of_its_check():
 
 
 def test_raising_one_version_excuses_no_other_check():
-    before = {"ruleset": "a", "versions": {"memory.a": "1", "memory.b": "1"}, "verdicts": {"accepted": "x"}}
+    before = {"versions": {"memory.a": "1", "memory.b": "1"}, "verdicts": {"accepted": "x"}}
     after = {
         **before,
         "versions": {"memory.a": "2", "memory.b": "1"},
