@@ -27,8 +27,9 @@ from t2a.memory import Memory
 from t2a.records import Store
 from t2a.records.langgraph import LangGraphStore
 
-FILES, FACTS_A_FILE, BROKEN_FILES, RULES, SESSIONS = 100, 2, 5, 20, 3
-EVENTS_A_RECORD = 10
+CITED_FILES, FACTS_A_FILE, BROKEN_FILES, RULES, SESSIONS = 100, 2, 5, 20, 3
+EVENTS_A_RECORD, EVENTS_A_FILE, EVENTS_AN_OPEN_TASK = 10, 10, 200
+"""Records, files and tasks that nobody answered grow with the ledger. The rest is the same at any size."""
 PARTS = ("--brief", "--recall", "--capture", "--rules")
 REQUEST = "Find where the limit of each queue is set"
 PROMPT = "Refunds always round down here. Why is the limit of queue 7 so low?"
@@ -62,13 +63,15 @@ class Workplace:
     def __init__(self, project: Path, events: int, stack: ExitStack) -> None:
         self.project, self.home = project, project / ".t2a"
         self._corpus, self._numbers = Corpus(11), count(RULES)
-        self._write_project()
+        self._write_project(events // EVENTS_A_FILE)
         self.workflow = stack.enter_context(Workflow(self.home, "bench"))
         self.memory = stack.enter_context(Memory.open())
         self.store = stack.enter_context(Store.open())
         self.pipeline = stack.enter_context(Pipeline())
         self.question = Question("count-words", "Count the words in `text`.", int, ledger=self.home)
         self._add_records(events // EVENTS_A_RECORD)
+        for _ in range(events // EVENTS_AN_OPEN_TASK):
+            self.memory.remember(self.statement)
         self._add_rules()
         self._add_facts()
         self.checked = self.pipeline.submit(REQUEST, ["src/part_0/"], specialist="local").task.task_id
@@ -81,11 +84,11 @@ class Workplace:
     def __getitem__(self, name: str) -> object:
         return getattr(self, name)
 
-    def _write_project(self) -> None:
+    def _write_project(self, files: int) -> None:
         run("git", "init", "-q", "--initial-branch", "main")
         Path(".git/info/exclude").write_text(".t2a\ninputs\n")
         Path("inputs").mkdir()
-        for number in range(FILES):
+        for number in range(files):
             path = Path(f"src/part_{number // 10}/queue_{number}.py")
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text("".join(f"LIMIT_{number}_{line} = {line}\n" for line in range(100)))
@@ -113,8 +116,8 @@ class Workplace:
         assert self.workflow.approve(propose(self.workflow, rule).task_id).status == "committed"
 
     def _add_facts(self) -> None:
-        """Cite lines of every file, and then break some of them on a branch."""
-        paths = [Path(f"src/part_{number // 10}/queue_{number}.py") for number in range(FILES)]
+        """Cite lines of the first files, and then break some of them on a branch."""
+        paths = [Path(f"src/part_{number // 10}/queue_{number}.py") for number in range(CITED_FILES)]
         facts = [
             {
                 "statement": f"Limit {line} of queue {number} is {line}.",
