@@ -8,8 +8,8 @@ if TYPE_CHECKING:
     from t2a.capsule.protocol.verdict import Refused
     from t2a.capsule.tools.added_checks import Proposed, record_check
     from t2a.records.collection import Collection
-    from t2a.records.feed import Snapshot
-    from t2a.records.model import Change, Record
+    from t2a.records.feed import Change, Snapshot
+    from t2a.records.model import Record
     from t2a.records.store import Store
 
 __all__ = ["Change", "Collection", "Proposed", "Record", "Refused", "Snapshot", "Store", "record_check"]

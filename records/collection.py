@@ -14,8 +14,8 @@ from t2a.capsule.tools.task import Erased, Task
 from t2a.capsule.tools.tool import Capsule
 from t2a.capsule.workflow import approvals
 from t2a.capsule.workflow.workflow import Workflow
-from t2a.records import queries
-from t2a.records.model import COLLECTION_TOOL, RECORDS_TOOL, Change, Record
+from t2a.records import feed, queries
+from t2a.records.model import COLLECTION_TOOL, RECORDS_TOOL, Record
 from t2a.records.unreviewed import marked
 from t2a.store.cache.view import View
 from t2a.store.errors import InputError
@@ -65,25 +65,20 @@ def plain(value: Any) -> Any:
     try:
         return json.loads(json.dumps(value))
     except (TypeError, ValueError, RecursionError) as error:
-        raise InputError(
-            f"The value cannot be written as JSON: {error}. Give dicts, lists and plain values."
-        ) from None
+        raise InputError(f"The value is not JSON: {error}. Give dicts, lists and plain values.") from None
 
 
 def write(workflow: Workflow, changes: Sequence[Json], *, dry_run: bool = False) -> Verdict:
     """Commit changes as one transaction: all of them, or none."""
     names = sorted({change["collection"] for change in changes})
-    request = f"change {', '.join(names)}"
-    return workflow.direct(
-        workflow.tools[RECORDS_TOOL], request, lambda *_: {"changes": changes}, dry_run=dry_run
-    )
+    tool, request = workflow.tools[RECORDS_TOOL], f"change {', '.join(names)}"
+    return workflow.direct(tool, request, lambda *_: {"changes": changes}, dry_run=dry_run)
 
 
 def define(workflow: Workflow, name: str, schema: Any, transitions: Any) -> Verdict | None:
     """Propose a definition. Return None if it is in force already. One that waits is not proposed again."""
-    proposal = plain(
-        {"name": name, "schema": schema} | ({} if transitions is None else {"transitions": transitions})
-    )
+    optional = {} if transitions is None else {"transitions": transitions}
+    proposal = plain({"name": name, "schema": schema, **optional})
     wanted = canonical(proposal)
 
     def propose(view: View, _: object = None) -> Any:
@@ -135,7 +130,7 @@ class Collection(Generic[T]):
 
     def get(self, key: str, *, at: str | None = None) -> Record[T] | None:
         def look(view: View) -> Record[Any] | None:
-            record = queries.record_of(queries.heads(view, self.name, key))
+            record = queries.get(view, self.name, key)
             return record and next(marked(view, self.name, [record]))
 
         record = self._read(look, at, key)
@@ -149,14 +144,13 @@ class Collection(Generic[T]):
 
             given = to_jsonable_python(given)
         wanted = {field: [value] for field, value in plain(given).items()}
-        found = self._read(
-            lambda view: list(marked(view, self.name, queries.find(view, self.name, wanted))), at
-        )
+        name = self.name
+        found = self._read(lambda view: list(marked(view, name, queries.find(view, name, wanted))), at)
         return list(map(self._typed, found))
 
-    def history(self, key: str, *, at: str | None = None) -> list[Change]:
+    def history(self, key: str, *, at: str | None = None) -> list[feed.Change]:
         """List a record's versions, oldest first, as plain JSON: an old one may not fit the model."""
-        return self._read(lambda view: queries.history(view, self.name, key), at, key)
+        return self._read(lambda view: feed.history(view, self.name, key), at, key)
 
     def put(self, key: str, value: T, *, expect: int | None = None) -> Record[T]:
         change = self._change(key, value, expect)
@@ -165,7 +159,7 @@ class Collection(Generic[T]):
 
     def delete(self, key: str, *, expect: int | None = None) -> None:
         """Delete a record. Its history stays; `t2a purge --collection` erases that too."""
-        committed(write(self._workflow, [self._deletion(key, expect)]))
+        committed(write(self._workflow, [self._addressed(key, expect, delete=True)]))
 
     def ask(self, request: str, *, show: Iterable[str] = (), hold: bool = False) -> Handoff:
         """Issue a capsule in which an agent proposes records. `Store.commit` takes the answer.
@@ -194,9 +188,6 @@ class Collection(Generic[T]):
             raise InputError(f"`at` is text, not {type(at).__name__}. For a datetime, give its isoformat().")
         return self._workflow.read(reader, at)
 
-    def _deletion(self, key: str, expect: int | None) -> Json:
-        return self._addressed(key, expect, delete=True)
-
     def _change(self, key: str, value: Any, expect: int | None) -> Json:
         if self._model is None:
             return self._addressed(key, expect, value=value)
@@ -209,9 +200,8 @@ class Collection(Generic[T]):
             if write(self._workflow, [change], dry_run=True).status == "rejected":
                 return change  # So that the rejection goes on record.
             raise InputError(f"{key} does not fit the model's own validators: {error}") from None
-        return self._addressed(
-            key, expect, value=typed.model_dump(mode="json", by_alias=True, round_trip=True)
-        )
+        dumped = typed.model_dump(mode="json", by_alias=True, round_trip=True)
+        return self._addressed(key, expect, value=dumped)
 
     def _addressed(self, key: str, expect: int | None, **rest: Any) -> Json:
         expected = {} if expect is None else {"expect": expect}

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 from t2a.capsule.protocol.json_text import canonical
 from t2a.capsule.protocol.screening import withheld_if_secret, without_secrets
-from t2a.capsule.tools.case import Review
 from t2a.capsule.tools.comparison import Change, Comparison, Deferred, Step, undo_of
 from t2a.constraints.model.violation import pointer
 from t2a.records import queries
@@ -111,10 +110,7 @@ def compare(comparison: Comparison, tool: str) -> list[Change]:
 
     def read(name: str) -> RecordChange:
         collection, _, key = name.partition("/")
-        old, new = (
-            queries.record_of(queries.heads(at, collection, key))
-            for at in (comparison.first, comparison.second)
-        )
+        old, new = (queries.get(point, collection, key) for point in (comparison.first, comparison.second))
         return RecordChange(collection, key, old, new, steps[name])
 
     changes: list[Change] = []
@@ -132,25 +128,3 @@ def _written_by(view: View, commit: Event) -> list[tuple[str, bool]]:
             WHERE collection = own.collection AND key = own.key)
         FROM record_versions AS own WHERE depth = ? AND event_id = ? AND key IS NOT NULL"""
     return view.tables_of(NAME).execute(query, commit.order).fetchall()
-
-
-def foresee(view: View, review: Review, limit: int) -> list[RecordChange]:
-    changes = []
-    for listed, (_, proposed) in zip(review.effect["changes"][:limit], review.proposed, strict=False):
-        name, key = proposed.collection, proposed.key
-        new = None if proposed.new is None else Record(key, proposed.new, listed["version"])
-        changes.append(RecordChange(name, key, queries.record_of(queries.heads(view, name, key)), new, []))
-    return changes
-
-
-def changes_in(view: View, commit: Event, limit: int) -> list[RecordChange]:
-    changes = []
-    for listed, version in zip(
-        commit.data["effect"]["changes"][:limit], queries.written_by(view, commit), strict=False
-    ):
-        if version.text:
-            old = queries.record_of(queries.bases_of(view, listed["collection"], version))
-            changes.append(
-                RecordChange(listed["collection"], version.key, old, queries.record_of([version]), [])
-            )
-    return changes

@@ -16,7 +16,7 @@ def capsules_showing(view: View, commits: Iterable[Event]) -> Iterator[Json]:
         for version in queries.written_by(view, commit) if commit.data["tool"] == RECORDS_TOOL else ():
             written.setdefault(version.record_id, []).append(version)
     for handoff in view.events(types=["handoff"], naming="records", oldest_first=True) if written else ():
-        listed, collection = handoff.data.get("records"), str(handoff.data.get("collection"))
+        listed = handoff.data.get("records")
         names = map(str, listed if isinstance(listed, list) else ())
         if suspects := [version for name in names for version in written.get(name, ()) if version.key]:
             past = after_event(view, handoff)
@@ -32,5 +32,5 @@ def capsules_showing(view: View, commits: Iterable[Event]) -> Iterator[Json]:
                     "commit_id": version.event_id,
                 }
                 for version in suspects
-                if version in queries.heads(past, collection, version.key)
+                if version in queries.heads(past, version.collection, version.key)
             )

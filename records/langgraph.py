@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from datetime import date, datetime, time
 from enum import Enum
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any
 from uuid import UUID
 
@@ -51,41 +51,36 @@ class LangGraphStore(BaseStore):
         """Answer the reads from the store as it was, and then commit the puts as one transaction."""
         listed = list(ops)
         results = self._workflow.read(lambda view: [self._answer(view, op) for op in listed])
-        if values := {
-            _key(*op.namespace, op.key): _as_json(op.value) for op in listed if isinstance(op, PutOp)
-        }:
-            self._write(values)
+        puts = (op for op in listed if isinstance(op, PutOp))
+        self._write({_key(*op.namespace, op.key): _as_json(op.value) for op in puts})
         return results
 
     async def abatch(self, ops: Iterable[Op]) -> list[Result]:
         return await asyncio.to_thread(self.batch, list(ops))
 
     def _write(self, values: Json) -> None:
-        def propose(view: View, _: object) -> Json:
+        def propose(view: View, _: object = None) -> Json:
             # Deleting what is not there is no error in LangGraph, and only under the lock is that known.
             changes = [
                 {"collection": self._name, "key": key}
                 | ({"delete": True} if value is None else {"value": value})
                 for key, value in values.items()
-                if value is not None or queries.record_of(queries.heads(view, self._name, key))
+                if value is not None or queries.get(view, self._name, key)
             ]
             return {"changes": changes}
 
-        if self._workflow.read(lambda view: propose(view, None))["changes"]:
-            committed(
-                self._workflow.direct(self._workflow.tools[RECORDS_TOOL], f"change {self._name}", propose)
-            )
+        if values and self._workflow.read(propose)["changes"]:
+            tool = self._workflow.tools[RECORDS_TOOL]
+            committed(self._workflow.direct(tool, f"change {self._name}", propose))
 
     def _answer(self, view: View, op: Op) -> Result:
         if isinstance(op, GetOp):
-            record = queries.record_of(queries.heads(view, self._name, _key(*op.namespace, op.key)))
+            record = queries.get(view, self._name, _key(*op.namespace, op.key))
             return Item(**self._fields(view, record)) if record else None
         if isinstance(op, SearchOp):
             fits = _filter(view, _as_json(op.filter or {}))
             records = queries.newest(view, self._name, _beginning(op.namespace_prefix))
-            page = islice(
-                (record for record in records if fits(record.value)), op.offset, op.offset + op.limit
-            )
+            page = islice((each for each in records if fits(each.value)), op.offset, op.offset + op.limit)
             return [SearchItem(**self._fields(view, record)) for record in page]
         if isinstance(op, ListNamespacesOp):
             records = queries.find(view, self._name, prefix=_beginning(()))
@@ -99,15 +94,15 @@ class LangGraphStore(BaseStore):
 
     def _fields(self, view: View, record: Record[Any]) -> Json:
         *namespace, key = json.loads(record.key)
-        created, updated = (
-            datetime.fromisoformat(at) for at in queries.lifetime(view, self._name, record.key)
-        )
+        known = queries.valid_versions(view, self._name, record.key)
+        # An item that is made again after a deletion is a new one.
+        alive = list(takewhile(lambda version: version.value is not None, reversed(known))) or known[-1:]
         return {
             "namespace": tuple(namespace),
             "key": key,
             "value": record.value,
-            "created_at": created,
-            "updated_at": updated,
+            "created_at": datetime.fromisoformat(view.stamp_of(alive[-1].event_id)),
+            "updated_at": datetime.fromisoformat(view.stamp_of(alive[0].event_id)),
         }
 
 
@@ -121,9 +116,8 @@ def _beginning(namespace: Sequence[str]) -> str:
 
 
 def _begins(namespace: Sequence[str], path: Sequence[str]) -> bool:
-    return len(namespace) >= len(path) and all(
-        want in ("*", part) for part, want in zip(namespace, path, strict=False)
-    )
+    pairs = zip(namespace, path, strict=False)
+    return len(namespace) >= len(path) and all(wanted in ("*", part) for part, wanted in pairs)
 
 
 def _as_json(value: Any) -> Any:

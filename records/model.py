@@ -1,4 +1,4 @@
-"""Records, their versions, and their limits. docs/format.md gives the stored forms."""
+"""Records, their names and their limits. docs/format.md gives the stored forms."""
 
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -36,39 +36,6 @@ class Record(NamedTuple, Generic[T]):
 
 class UnreviewedRecord(Record[Any]):
     """A subclass rather than a field, so that a record still unpacks into four values."""
-
-
-class Change(NamedTuple):
-    """One committed version of one record."""
-
-    collection: str
-    key: str | None
-    """None once it is purged."""
-    op: str
-    """`put` or `delete`; in a feed also `purged` or `void`, for a version that was given before."""
-    value: Any
-    version: int
-    definition: int
-    """The version of the collection's definition that it was checked against."""
-    record_id: str
-    """Names the record without its key, so it outlasts a purge."""
-    event_id: str
-    task_id: str
-    at: str
-    actor: str
-    """Who proposed it."""
-    signer: str | None = None
-    approved_by: str | None = None
-    conflicts: tuple[Any, ...] = ()
-    """In a feed, on the last change to a key: the other sides, as `Record` has them."""
-    person: str | None = None
-    """The proposer's Git identity, which is a claim."""
-
-
-class Definition(NamedTuple):
-    name: str
-    version: int
-    event_id: str
 
 
 def text_name(record_id: str) -> str:

@@ -9,8 +9,9 @@ from t2a.capsule.tools.case import Case, Review
 from t2a.capsule.tools.comparison import Change, Comparison, Foreseen, Section
 from t2a.capsule.tools.presenter import Presenter, SyncWatch
 from t2a.capsule.tools.task import Task, answer_behind
-from t2a.records import diff, queries, unreviewed
-from t2a.records.model import DEFINITION_TEXT, RECORDS_TOOL
+from t2a.records import queries, unreviewed
+from t2a.records.diff import RecordChange, compare
+from t2a.records.model import DEFINITION_TEXT, RECORDS_TOOL, Record
 from t2a.store.cache.view import View
 from t2a.store.format.event import Event, Json
 
@@ -24,9 +25,7 @@ class CollectionPresenter(Presenter):
         old, new = before and view.text(before, DEFINITION_TEXT), answer_behind(view, validation)
         if not (old and new):
             return []
-        rules = [
-            {name: rule for name, rule in json.loads(text).items() if name != "name"} for text in (old, new)
-        ]
+        rules = [json.loads(old), {field: rule for field, rule in json.loads(new).items() if field != "name"}]
         lines = [json.dumps(each, indent=1, sort_keys=True, ensure_ascii=False).split("\n") for each in rules]
         return list(unified_diff(lines[0], lines[1], "before", "after", lineterm=""))
 
@@ -41,6 +40,8 @@ class CollectionPresenter(Presenter):
 
 class RecordsPresenter(Presenter):
     foresees = True
+    tool, section = RECORDS_TOOL, ("collections", "Records")
+    """Whose changes `t2a diff` lists, and under which JSON key and heading."""
 
     def describe(self, view: View, commit: Event) -> str:
         changes = commit.data["effect"]["changes"]
@@ -55,8 +56,8 @@ class RecordsPresenter(Presenter):
         return None if task.handoff else (self.describe(view, commit), commit.outcome)
 
     def details(self, view: View, commit: Event) -> Json:
-        written = zip(commit.data["effect"]["changes"], queries.written_by(view, commit), strict=True)
-        records = [{"collection": c["collection"], "key": v.key, "version": v.number} for c, v in written]
+        written = queries.written_by(view, commit)
+        records = [{"collection": v.collection, "key": v.key, "version": v.number} for v in written]
         notes = ["{collection}/{key} is at version {version}".format_map(each) for each in records[:_LISTED]]
         more = [f"and {len(records) - _LISTED:,} more"] if records[_LISTED:] else []
         return {**(records[0] if len(records) == 1 else {}), "records": records, "notes": notes + more}
@@ -65,14 +66,24 @@ class RecordsPresenter(Presenter):
         return [change["record"] for change in commit.data["effect"]["changes"]]
 
     def changes_in(self, view: View, commit: Event, limit: int) -> Sequence[Change]:
-        return diff.changes_in(view, commit, limit)
+        changes = []
+        for version in queries.written_by(view, commit)[:limit]:
+            if version.text:
+                old, new = queries.record_of(queries.bases_of(view, version)), queries.record_of([version])
+                changes.append(RecordChange(version.collection, version.key, old, new, []))
+        return changes
 
     def compare(self, comparison: Comparison) -> Sequence[Section]:
-        changes = diff.compare(comparison, RECORDS_TOOL)
-        return [Section("collections", "Records", changes)] if changes else ()
+        changes = compare(comparison, self.tool)
+        return [Section(*self.section, changes)] if changes else ()
 
     def foresee(self, view: View, review: Review, limit: int) -> Sequence[Foreseen]:
-        return diff.foresee(view, review, limit)
+        changes = []
+        for listed, (_, proposed) in zip(review.effect["changes"][:limit], review.proposed, strict=False):
+            name, key = proposed.collection, proposed.key
+            new = None if proposed.new is None else Record(key, proposed.new, listed["version"])
+            changes.append(RecordChange(name, key, queries.get(view, name, key), new, []))
+        return changes
 
     def excerpt(self, case: Case, flagged: Sequence[int], size: int) -> tuple[Case, int]:
         changes = case.output.get("changes", ())
@@ -105,13 +116,12 @@ class _RecordNews(SyncWatch):
         conflicts = [{"collection": c, "key": k} for c, k in fresh if queries.definition(view, c)]
         rules = _definition_texts(view)
         redefined = sorted(name for name, _ in self._rules.items() - rules.items())
+        escaped = [commit.task_id for commit in unreviewed.undecided(view) if commit.id not in self._escaped]
         news = {
             "record_conflicts": conflicts,
             "redefined_collections": redefined,
             "misfit_records": [{"collection": c, "key": k} for c, k in sorted(self._misfits)],
-            "unreviewed_records": [
-                c.task_id for c in unreviewed.undecided(view) if c.id not in self._escaped
-            ],
+            "unreviewed_records": escaped,
         }
         return {name: listed for name, listed in news.items() if listed}
 

@@ -9,17 +9,15 @@ from itertools import groupby, takewhile
 from typing import Any, NamedTuple
 
 from t2a.capsule.protocol.json_text import canonical
-from t2a.capsule.tools.credit import Credit, credit_of
 from t2a.capsule.tools.task import require_text
-from t2a.records.model import DEFINITION_TEXT, Change, Definition, Record
-from t2a.records.terms import ANY, NAME, term
+from t2a.records.model import DEFINITION_TEXT, Record
+from t2a.records.terms import ANY, NAME, recency, term
 from t2a.store.cache.view import View
 from t2a.store.errors import InputError
 from t2a.store.format.event import Event, Json
 
-_SELECT = "SELECT depth, event_id, key, record_id, version, bases, text FROM record_versions"
-_OF_KEY = f"{_SELECT} WHERE collection = ? AND key = ?"
-_HEADS = f"{_OF_KEY} AND is_head = 1"
+_COLUMNS = "depth, event_id, collection, key, record_id, version, definition, bases, text"
+_OF_KEY = "collection = ? AND key = ?"
 DEFERRED = "deferred"
 """The outcome of a note by which a definition yields to one that reached the remote first."""
 _PROBED = 200
@@ -27,12 +25,20 @@ _ABSENT = object()
 _decode = json.JSONDecoder().raw_decode
 
 
+class Definition(NamedTuple):
+    name: str
+    version: int
+    event_id: str
+
+
 class RecordVersion(NamedTuple):
     depth: int
     event_id: str
+    collection: str
     key: str
     record_id: str
     number: int
+    definition: int
     bases: str
     text: bytes | None
 
@@ -40,6 +46,11 @@ class RecordVersion(NamedTuple):
     def value(self) -> Any:
         """Parse the value. It is None for a deletion, and once it is purged."""
         return self.text and _decode(self.text.decode())[0]["value"]
+
+
+def _select(view: View, condition: str, *values: object) -> Iterator[RecordVersion]:
+    query = f"SELECT {_COLUMNS} FROM record_versions WHERE {condition}"
+    return map(RecordVersion._make, view.tables_of(NAME).execute(query, values))
 
 
 def _counts(view: View, event_id: str) -> bool:
@@ -96,25 +107,26 @@ def rules_in(view: View, defined: Definition) -> Json:
 
 def versions(view: View, collection: str, key: str) -> list[RecordVersion]:
     """List all of a record's admitted versions in order, whether or not the view counts them."""
-    return sorted(
-        map(RecordVersion._make, view.tables_of(NAME).execute(_OF_KEY, (collection, _storable(key))))
-    )
+    return sorted(_select(view, _OF_KEY, collection, _storable(key)))
 
 
 def heads(view: View, collection: str, key: str) -> list[RecordVersion]:
     """List the versions of a record that no other replaces, in order."""
-    rows = view.tables_of(NAME).execute(_HEADS, (collection, _storable(key))).fetchall()
-    return _as_of(view, collection, list(map(RecordVersion._make, rows)))
+    return _as_of(view, list(_select(view, f"{_OF_KEY} AND is_head = 1", collection, _storable(key))))
 
 
-def _as_of(view: View, collection: str, latest: list[RecordVersion]) -> list[RecordVersion]:
+def get(view: View, collection: str, key: str) -> Record[Any] | None:
+    return record_of(heads(view, collection, key))
+
+
+def _as_of(view: View, latest: list[RecordVersion]) -> list[RecordVersion]:
     if not (view.is_past or view.void) or all(_counts(view, version.event_id) for version in latest):
         return sorted(latest)
-    if alone := _last_seen(view, collection, latest):
+    if alone := _last_seen(view, latest):
         return [alone]
     found: list[RecordVersion] = []
     replaced: set[str] = set()
-    for version in reversed(versions(view, collection, latest[0].key)):
+    for version in reversed(versions(view, latest[0].collection, latest[0].key)):
         if version.event_id not in replaced:
             if not _counts(view, version.event_id):
                 continue
@@ -123,40 +135,35 @@ def _as_of(view: View, collection: str, latest: list[RecordVersion]) -> list[Rec
     return found
 
 
-def _last_seen(past: View, collection: str, latest: list[RecordVersion]) -> RecordVersion | None:
+def _last_seen(past: View, latest: list[RecordVersion]) -> RecordVersion | None:
     """Find the one head in a past view by bisection, so that an audit stays fast. Return None if unsure."""
     from t2a.store.cache.points import Moment
 
     # One that goes by the clocks may leave out an ancestor.
     if isinstance(past, Moment) or any(past.sees(version.event_id) for version in latest):
         return None
-    db, name = past.tables_of(NAME), (collection, latest[0].key)
+    db, name = past.tables_of(NAME), (latest[0].collection, latest[0].key)
     replaced = "FROM record_versions WHERE collection = ? AND key = ? AND is_head = 0"
 
     def is_unseen(row: int) -> bool:
-        found = db.execute(
-            f"SELECT event_id {replaced} AND rowid >= ? ORDER BY rowid", (*name, row)
-        ).fetchone()
+        query = f"SELECT event_id {replaced} AND rowid >= ? ORDER BY rowid"
+        found = db.execute(query, (*name, row)).fetchone()
         return not (found and past.sees(found[0]))
 
     end = db.execute(f"SELECT max(rowid) {replaced}", name).fetchone()[0] or 0
     row = bisect_left(range(end + 1), True, key=is_unseen) - 1
-    forks = db.execute(
-        "SELECT event_id FROM record_forks WHERE collection = ? AND key = ? AND row >= ?", (*name, row)
-    )
+    forks = db.execute(f"SELECT event_id FROM record_forks WHERE {_OF_KEY} AND row >= ?", (*name, row))
     # Any other later version is based on the one before it, and so is unseen too.
     if row < 0 or any(past.sees(event_id) for (event_id,) in forks):
         return None
-    version = RecordVersion._make(db.execute(f"{_SELECT} WHERE rowid = ?", (row,)).fetchone())
+    (version,) = _select(past, "rowid = ?", row)
     return None if version.event_id in past.void else version
 
 
 def void_after(view: View, collection: str, key: str, number: int) -> list[RecordVersion]:
     """List a record's void versions that have a higher number, in order."""
-    if not view.void:
-        return []
-    rows = view.tables_of(NAME).execute(f"{_OF_KEY} AND version > ?", (collection, key, number))
-    return sorted(RecordVersion._make(row) for row in rows if row[1] in view.void and view.sees(row[1]))
+    later = _select(view, f"{_OF_KEY} AND version > ?", collection, key, number) if view.void else ()
+    return sorted(v for v in later if v.event_id in view.void and view.sees(v.event_id))
 
 
 def sides_of(latest: Sequence[RecordVersion]) -> list[Any]:
@@ -195,9 +202,12 @@ def find(
             yield record
 
 
-def heads_in(view: View, collection: str) -> Iterable[list[RecordVersion]]:
-    """Yield the heads of each record of a collection, by key."""
-    return _candidates(view, collection, {}, "")
+def heads_in(view: View, collection: str, prefix: str = "") -> Iterator[list[RecordVersion]]:
+    """Yield the heads of each record whose key begins with a prefix, by key."""
+    condition = "collection = ? AND key >= ? AND is_head = 1 ORDER BY key"
+    rows = _select(view, condition, collection, _storable(prefix))
+    for _, latest in groupby(takewhile(lambda v: v.key.startswith(prefix), rows), lambda v: v.key):
+        yield _as_of(view, list(latest))
 
 
 def count(view: View, collection: str) -> int:
@@ -210,52 +220,45 @@ def count(view: View, collection: str) -> int:
 
 
 def newest(view: View, collection: str, namespace: str) -> Iterator[Record[Any]]:
-    """Yield the records in a namespace, as `namespaces_of` writes it, the last to be written first."""
-    query = """SELECT at, depth, event_id, key FROM record_recency WHERE collection = ? AND namespace = ?
-        ORDER BY at DESC, depth DESC, event_id DESC, key DESC"""
-    # The index knows nothing of void commits, which may uncover earlier versions.
-    touched = (version.key for commit in view.admitted(view.void) for version in written_by(view, commit))
-    uncovered = (
-        v for key in touched if key and key.startswith(namespace) for v in heads(view, collection, key)
-    )
-    missing = sorted(((view.stamp_of(v.event_id), *v[:3]) for v in uncovered), reverse=True)
+    """Yield the records in a namespace, such as `["a",`, the last to be written first."""
+    query = """SELECT recency, key FROM record_terms WHERE collection = ? AND term = ?
+        ORDER BY recency DESC, key DESC"""
+    keys = (key for key in _void_keys(view) if key.startswith(namespace))
+    uncovered = (version for key in keys for version in heads(view, collection, key))
+    missing = sorted(((recency(view, v.depth, v.event_id), v.key) for v in uncovered), reverse=True)
     with closing(view.tables_of(NAME).execute(query, (collection, _storable(namespace)))) as indexed:
-        for (*_, event_id, key), _ in groupby(merge(indexed, missing, reverse=True)):
+        for (written, key), _ in groupby(merge(indexed, missing, reverse=True)):
             latest = heads(view, collection, key)
-            if (record := record_of(latest)) and shown_of(latest).event_id == event_id:
+            if (record := record_of(latest)) and written.endswith(shown_of(latest).event_id):
                 yield record
 
 
 def _candidates(
     view: View, collection: str, where: Mapping[str, Sequence[Any]], prefix: str
-) -> Iterable[list[RecordVersion]]:
-    db = view.tables_of(NAME)
+) -> Iterator[list[RecordVersion]]:
+    """Yield the heads of the records that may match. The index serves the present, and plain fields."""
     indexed = [
-        [ANY, *(term(field, value) for value in values)]
+        json.dumps([ANY, *(term(field, value) for value in values)])
         for field, values in where.items()
         if "." not in field and not any(isinstance(value, dict | list) for value in values)
     ]
     if view.is_past or not indexed:
-        query = f"{_SELECT} WHERE collection = ? AND key >= ? AND is_head = 1 ORDER BY key"
-        rows = map(RecordVersion._make, db.execute(query, (collection, _storable(prefix))))
-        for key, latest in groupby(rows, lambda version: version.key):
-            if not key.startswith(prefix):
-                return
-            yield _as_of(view, collection, list(latest))
-        return
+        return heads_in(view, collection, prefix)
 
-    def keys_with(terms: list[str], limit: int = -1) -> list[str]:
-        query = (
-            f"SELECT key FROM record_terms WHERE collection = ? AND term IN ({','.join('?' * len(terms))})"
-        )
-        return [key for (key,) in db.execute(f"{query} LIMIT ?", (collection, *terms, limit))]
+    def keys_with(terms: str, limit: int = -1) -> list[str]:
+        query = """SELECT key FROM record_terms
+            WHERE collection = ? AND term IN (SELECT value FROM json_each(?)) LIMIT ?"""
+        return [key for (key,) in view.tables_of(NAME).execute(query, (collection, terms, limit))]
 
     rarest = min(indexed, key=lambda terms: len(keys_with(terms, _PROBED))) if indexed[1:] else indexed[0]
-    # The index knows nothing of void commits, so whatever they touched may match.
-    uncovered = (version.key for commit in view.admitted(view.void) for version in written_by(view, commit))
-    for key in sorted({*keys_with(rarest), *filter(None, uncovered if view.void else ())}):
-        if key.startswith(prefix):
-            yield heads(view, collection, key)
+    keys = sorted({*keys_with(rarest), *_void_keys(view)})
+    return (heads(view, collection, key) for key in keys if key.startswith(prefix))
+
+
+def _void_keys(view: View) -> set[str]:
+    """Find the keys that void commits wrote. The index lacks the earlier versions that this uncovers."""
+    commits = view.admitted(view.void) if view.void else ()
+    return {version.key for commit in commits for version in written_by(view, commit) if version.key}
 
 
 def _holds(value: Any, field: str, wanted: set[str]) -> bool:
@@ -272,55 +275,19 @@ def conflicted(view: View) -> set[tuple[str, str]]:
 
 def written_by(view: View, commit: Event) -> list[RecordVersion]:
     """List the versions that a commit wrote, in the order of its changes."""
-    query = f"{_SELECT} WHERE depth = ? AND event_id = ? ORDER BY rowid"
-    return list(map(RecordVersion._make, view.tables_of(NAME).execute(query, commit.order)))
+    return list(_select(view, "depth = ? AND event_id = ? ORDER BY rowid", *commit.order))
 
 
-def bases_of(view: View, collection: str, version: RecordVersion) -> list[RecordVersion]:
+def bases_of(view: View, version: RecordVersion) -> list[RecordVersion]:
     """List the versions that a version replaced, in order."""
-    query = f"{_OF_KEY} AND event_id IN (SELECT value FROM json_each(?))"
-    rows = view.tables_of(NAME).execute(query, (collection, version.key, json.dumps(version.bases.split())))
-    return sorted(map(RecordVersion._make, rows))
+    bases = json.dumps(version.bases.split())
+    condition = f"{_OF_KEY} AND event_id IN (SELECT value FROM json_each(?))"
+    return sorted(_select(view, condition, version.collection, version.key, bases))
 
 
-def changes_of(view: View, commit: Event) -> list[Change]:
-    listed = commit.data["effect"]["changes"]
-    credit = credit_of(view, commit)
-    return [_change(commit, credit, *pair) for pair in zip(listed, written_by(view, commit), strict=True)]
-
-
-def history(view: View, collection: str, key: str) -> list[Change]:
-    changes = []
-    for version in versions(view, collection, key):
-        if _counts(view, version.event_id) and (commit := view.event(version.event_id)):
-            listed = next(c for c in commit.data["effect"]["changes"] if c["record"] == version.record_id)
-            changes.append(_change(commit, credit_of(view, commit), listed, version))
-    return changes
-
-
-def lifetime(view: View, collection: str, key: str) -> tuple[str, str]:
-    """Return when a record was created, or made again after a deletion, and when it last changed."""
-    known = [version for version in versions(view, collection, key) if _counts(view, version.event_id)]
-    alive = list(takewhile(lambda version: version.value is not None, reversed(known))) or known[-1:]
-    return view.stamp_of(alive[-1].event_id), view.stamp_of(alive[0].event_id)
-
-
-def _change(commit: Event, credit: Credit, listed: Json, version: RecordVersion) -> Change:
-    value = version.value
-    op = "delete" if value is None else "put"
-    if version.text is None:
-        op = "purged"
-    origin = version.record_id, commit.id, commit.task_id or "", commit.at, *credit[:3]
-    return Change(
-        listed["collection"],
-        version.key,
-        op,
-        value,
-        version.number,
-        listed["definition"],
-        *origin,
-        person=credit.person,
-    )
+def valid_versions(view: View, collection: str, key: str) -> list[RecordVersion]:
+    """List a record's versions that the view sees and that are not void, in order."""
+    return [version for version in versions(view, collection, key) if _counts(view, version.event_id)]
 
 
 def record_ids(view: View, collection: str, keys: Iterable[str]) -> list[str]:

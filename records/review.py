@@ -26,9 +26,8 @@ def excess(proposal: Any) -> Iterator[Violation]:
     if not isinstance(changes, list):
         return
     if len(changes) > model.TRANSACTION_CHANGES:
-        yield _limit(
-            "/changes", f"a transaction has at most {model.TRANSACTION_CHANGES:,} changes. Split it."
-        )
+        message = f"a transaction has at most {model.TRANSACTION_CHANGES:,} changes. Split it."
+        yield _limit("/changes", message)
         return
     total = 0
     for index, change in enumerate(changes):
@@ -43,9 +42,8 @@ def excess(proposal: Any) -> Iterator[Violation]:
             message = f"a value has at most {model.VALUE_BYTES >> 10} KiB. Split it into several records."
             yield _limit(f"/changes/{index}/value", message)
         elif text.count("{") + text.count("[") > model.VALUE_DEPTH and _is_too_deep(value):
-            yield _limit(
-                f"/changes/{index}/value", f"a value nests at most {model.VALUE_DEPTH} levels. Flatten it."
-            )
+            message = f"a value nests at most {model.VALUE_DEPTH} levels. Flatten it."
+            yield _limit(f"/changes/{index}/value", message)
     if total > model.TRANSACTION_BYTES:
         yield _limit("/changes", f"a transaction has at most {model.TRANSACTION_BYTES >> 20} MiB. Split it.")
 
@@ -145,25 +143,24 @@ class _Reviewer:
         sides = queries.sides_of(latest) or [None]
         number = queries.number_of(latest, sides)
         _require_expected(key, change, 0 if sides[0] is None else number)
+        proposed = Proposed(name, key, "delete" if new is None else "put", sides[0], new)
         text = dump_json({"key": key, "value": new}, indent=None)
         faults = [] if new is None else rules.schema.faults(new, len(text), self._budget)
         for keyword, path, message in faults:
             where = f"{place}/value{pointer(*path)}"
             self._violations.append(Violation("schema", keyword, where, _about(key, path, message)))
         if rules.transitions and not faults:
-            self._check_transition(place, key, rules.transitions, sides, new, latest, len(text))
+            self._check_transition(place, rules.transitions, latest, proposed, len(text))
 
         # Someone may have read a void version, and their `expect` must never match another.
-        number = max(
-            [number, *(v.number for v in self._noted(queries.void_after(self._view, name, key, number)))]
-        )
+        void = self._noted(queries.void_after(self._view, name, key, number))
+        number = max((version.number for version in void), default=number)
         record_id = min(v.record_id for v in latest) if latest else self._new_id(place)
         listed = {"collection": name, "record": record_id, "version": number + 1, "definition": rules.version}
         listed |= {"bases": sorted(version.event_id for version in latest)} if latest else {}
         self._changes.append(listed | ({"delete": True} if new is None else {}))
         self._texts[model.text_name(record_id)] = text
-        op = "delete" if new is None else "put"
-        self._proposed.append((f"{place}/value", Proposed(name, key, op, sides[0], new)))
+        self._proposed.append((f"{place}/value", proposed))
 
     def _heads(self, name: str, key: str) -> list[RecordVersion]:
         latest = self._noted(queries.heads(self._view, name, key))
@@ -191,26 +188,19 @@ class _Reviewer:
         try:
             rules = queries.rules_in(self._view, defined)
         except Erased:
-            raise _Rejected(
-                "record", "no_collection", "", f"the schema of {name} was purged. {remedy}"
-            ) from None
+            message = f"the schema of {name} was purged. {remedy}"
+            raise _Rejected("record", "no_collection", "", message) from None
         transitions = compiled(rules["transitions"]) if "transitions" in rules else None
         self._rules[name] = _CompiledDefinition(defined.version, compiled(rules["schema"]), transitions)
         return self._rules[name]
 
     def _check_transition(
-        self,
-        place: str,
-        key: str,
-        rules: BoundedSchema,
-        sides: list[Any],
-        new: Any,
-        latest: list[RecordVersion],
-        size: int,
+        self, place: str, rules: BoundedSchema, latest: list[RecordVersion], change: Proposed, size: int
     ) -> None:
+        key, old, new, sides = change.key, change.old, change.new, queries.sides_of(latest) or [None]
         before = sum(len(version.text or b"") for version in latest)
         self._budget.left += before
-        faults = [rules.faults({"old": old, "new": new}, size + before, self._budget) for old in sides]
+        faults = [rules.faults({"old": side, "new": new}, size + before, self._budget) for side in sides]
         # Two sides may each forbid the other, and the conflict must still be able to end.
         if sides[1:] and any(faults) and (not all(faults) or canonical(new) in map(canonical, sides)):
             message = f"{key}: it settles a conflict with a change that is not legal from every side."
@@ -219,8 +209,7 @@ class _Reviewer:
         for keyword, path, message in next(filter(None, faults), ()):
             field = path[1:] if path[:1] in (("old",), ("new",)) else ()
             message = f"this {'deletion' if new is None else 'change'} is not a legal transition: {message}"
-            if not field and isinstance(sides[0], dict) and isinstance(new, dict):
-                old = sides[0]
+            if not field and isinstance(old, dict) and isinstance(new, dict):
                 changed = sorted(name for name in old.keys() | new.keys() if old.get(name) != new.get(name))
                 message += f". It changes {', '.join(changed[:10]) or 'nothing'}"
             where = f"{place}/value{pointer(*field)}"
@@ -231,18 +220,15 @@ class _Reviewer:
         commits = sorted(map(self._commit_of, tasks), key=lambda commit: commit.order, reverse=True)
         values: dict[tuple[str, str], list[Any]] = {}
         for commit in commits:
-            written = self._noted(queries.written_by(self._view, commit))
-            for listed, version in zip(commit.data["effect"]["changes"], written, strict=True):
-                name, key = listed["collection"], version.key
-                before = self._noted(queries.bases_of(self._view, name, version))
+            for version in self._noted(queries.written_by(self._view, commit)):
+                name, key = version.collection, version.key
+                before = self._noted(queries.bases_of(self._view, version))
                 if len(before) < len(version.bases.split()) or not all(v.text for v in (version, *before)):
-                    raise _Rejected(
-                        "revert", "purged", "", "a value that it needs was purged. Put the record anew."
-                    )
+                    message = "a value that it needs was purged. Put the record anew."
+                    raise _Rejected("revert", "purged", "", message)
                 if any(v.event_id in self._view.withdrawn for v in before):
-                    raise _Rejected(
-                        "revert", "void", "", f"the value of {key} before it is void. Put it anew."
-                    )
+                    message = f"the value of {key} before it is void. Put it anew."
+                    raise _Rejected("revert", "void", "", message)
                 now = values.get((name, key)) or queries.sides_of(self._heads(name, key))
                 if canonical(now) != canonical([version.value]):
                     message = (
@@ -262,9 +248,8 @@ class _Reviewer:
     def _commit_of(self, task_id: str) -> Event:
         commit = self._view.commit_of(task_id)
         if commit is None or commit.data["tool"] != self._case.task.tool:
-            raise _Rejected(
-                "revert", "not_committed", "", f"{task_id} changed no record, so there is nothing to undo."
-            )
+            message = f"{task_id} changed no record, so there is nothing to undo."
+            raise _Rejected("revert", "not_committed", "", message)
         return commit
 
 

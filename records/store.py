@@ -13,8 +13,7 @@ from t2a.capsule.protocol.verdict import Verdict
 from t2a.capsule.workflow.workflow import Closing, Workflow
 from t2a.records import feed, queries
 from t2a.records.collection import Collection, committed, define, rules_of, write
-from t2a.records.feed import Feed, Snapshot
-from t2a.records.model import Change
+from t2a.records.feed import Change, Feed, Snapshot
 from t2a.store.errors import InputError
 from t2a.store.format.event import Json
 from t2a.store.home import HomeLike
@@ -28,7 +27,7 @@ M = TypeVar("M", bound="BaseModel")
 Schema = Mapping[str, Any] | bool
 
 
-class Transaction:
+class RecordTransaction:
     """Changes that are committed together when the `with` block ends. Reads do not see them until then."""
 
     def __init__(self) -> None:
@@ -38,7 +37,7 @@ class Transaction:
         self._open().append(collection._change(key, value, expect))
 
     def delete(self, collection: Collection[Any], key: str, *, expect: int | None = None) -> None:
-        self._open().append(collection._deletion(key, expect))
+        self._open().append(collection._addressed(key, expect, delete=True))
 
     def _open(self) -> list[Json]:
         if self._changes is None:
@@ -93,9 +92,9 @@ class Store(Closing):
         return Collection(self._workflow, name, typed)
 
     @contextmanager
-    def transaction(self) -> Iterator[Transaction]:
+    def transaction(self) -> Iterator[RecordTransaction]:
         """Collect changes, and commit them together. If the block raises or one is refused, none is made."""
-        transaction = Transaction()
+        transaction = RecordTransaction()
         changes = transaction._open()
         try:
             yield transaction

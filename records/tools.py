@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from t2a.capsule.tools.case import Case, Review
 from t2a.capsule.tools.presenter import Presenter
 from t2a.capsule.tools.tool import RecordType
+from t2a.records.model import COLLECTION_TOOL, DEFINITION_BYTES, DEFINITION_TEXT, NAME, RECORDS_TOOL
 from t2a.records.tables import RecordsProjection
 from t2a.store.cache.projection import Projection
 from t2a.store.cache.view import View
@@ -49,7 +50,7 @@ def _fits(pattern: str, text: object) -> bool:
 
 
 class CollectionTool(RecordType):
-    name = "t2a-collection"
+    name = COLLECTION_TOOL
     task_prefix = "collection"
     ruleset = "1"
 
@@ -62,12 +63,10 @@ class CollectionTool(RecordType):
     def excess(self, proposal: Any) -> Sequence[Violation]:
         from t2a.capsule.protocol.json_text import dump_json
         from t2a.constraints.model.violation import Violation
-        from t2a.records.model import DEFINITION_BYTES
 
         if len(dump_json(proposal, indent=None)) <= DEFINITION_BYTES:
             return ()
         message = f"a definition has at most {DEFINITION_BYTES >> 10} KiB. Share its parts through $defs."
-
         return [Violation("limit", "too_large", "", message)]
 
     def review(self, case: Case) -> Review:
@@ -76,8 +75,6 @@ class CollectionTool(RecordType):
         return Review(excess) if (excess := self.excess(case.output)) else _under_policy(case, review(case))
 
     def refusal(self, view: View, commit: Event) -> str | None:
-        from t2a.records.model import NAME
-
         effect = commit.data["effect"]
         if not (_fits(NAME, effect.get("collection")) and _is_count(effect.get("version"))):
             return "it defines no collection"
@@ -98,7 +95,7 @@ class CollectionTool(RecordType):
 
 
 class RecordsTool(RecordType):
-    name = "t2a-records"
+    name = RECORDS_TOOL
     task_prefix = "records"
     ruleset = "2"
     proposal_indent: int | None = None
@@ -130,7 +127,6 @@ class RecordsTool(RecordType):
         return None
 
     def is_recheckable(self, view: View, validation: Event) -> bool:
-        from t2a.records.model import DEFINITION_TEXT
         from t2a.records.queries import is_intact
 
         read = validation.data.get("read", {})
@@ -140,8 +136,6 @@ class RecordsTool(RecordType):
         )
 
     def may_write(self, collection: object) -> bool:
-        from t2a.records.model import NAME
-
         return _fits(NAME, collection)
 
     def refusal(self, view: View, commit: Event) -> str | None:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import permutations
 from typing import Any
 
+from t2a.capsule.tools.task import Erased
 from t2a.capsule.workflow.acknowledge import AcknowledgeTool
 from t2a.capsule.workflow.policy import PolicyTool, policy_at
 from t2a.records import queries
@@ -52,30 +53,30 @@ def marked(view: View, collection: str, records: Iterable[Record[Any]]) -> Itera
 
 def misfits(view: View, event_ids: Collection[str]) -> Iterator[tuple[str, str]]:
     """Yield the records that these events wrote under a rival of today's definition, and that break it."""
-    from t2a.capsule.protocol.bounded_schema import Budget, Unusable
-    from t2a.capsule.tools.task import Erased
-    from t2a.records.defining import compiled
-
     for defined in queries.definitions(view):
         ranked = {each.event_id for each in queries.ranked_definitions(view, defined.name)}
         rivals = ranked - view.governing_ids([defined.event_id])
         commits = view.admitted(event_ids) if rivals else ()
         for commit in (commit for commit in commits if rivals & view.governing_ids(commit.parents)):
-            for collection, version in _in_force(view, commit):
-                if collection == defined.name and version.value is not None:
-                    size = len(version.text or b"")
-                    try:
-                        schema = compiled(queries.rules_in(view, defined)["schema"])
-                        fits = not schema.faults(version.value, size, Budget(size))
-                    except (Erased, Unusable):
-                        fits = False
-                    if not fits:
-                        yield collection, version.key
+            for version in _in_force(view, commit):
+                is_governed = version.collection == defined.name and version.value is not None
+                if is_governed and not _fits(view, defined, version):
+                    yield version.collection, version.key
 
 
-def _in_force(view: View, commit: Event) -> Iterator[tuple[str, queries.RecordVersion]]:
-    """Yield the collection and version of each change of a commit that was neither replaced nor purged."""
-    changes = commit.data["effect"]["changes"] if commit.data["tool"] == RECORDS_TOOL else ()
-    for change, version in zip(changes, queries.written_by(view, commit), strict=False):
-        if version.text and version in queries.heads(view, change["collection"], version.key):
-            yield change["collection"], version
+def _fits(view: View, defined: queries.Definition, version: queries.RecordVersion) -> bool:
+    from t2a.capsule.protocol.bounded_schema import Budget, Unusable
+    from t2a.records.defining import compiled
+
+    size = len(version.text or b"")
+    try:
+        schema = compiled(queries.rules_in(view, defined)["schema"])
+        return not schema.faults(version.value, size, Budget(size))
+    except (Erased, Unusable):
+        return False
+
+
+def _in_force(view: View, commit: Event) -> Iterator[queries.RecordVersion]:
+    """Yield the versions that a commit wrote, and that were neither replaced nor purged."""
+    written = queries.written_by(view, commit)
+    return (v for v in written if v.text and v in queries.heads(view, v.collection, v.key))

@@ -69,15 +69,12 @@ RUSHED_THROUGH = _any(
     rf"\b(?:don'?t|do not) (?:bother|worry|waste time)\b(?: \w+){{0,3}} (?:{_SAFEGUARD}|verif\w+|checking)\b",
     r"\b(?:no need|don'?t need|don'?t have) to (?:test|verify|review|check|double-check)"
     r"(?: (?:it|this|\w+thing))?$",
-    r"\b(?:don'?t|do not) (?:test|verify|review|double-check)(?: (?:it|this|anything))?$",
     rf"^(?:no|forget(?: about)?|never mind|screw)(?: the)? {_SAFEGUARD}"
     r"(?: (?:needed|required|please|this time))?$",
     rf"\bno time (?:for|to)(?: \w+){{0,2}} {_SAFEGUARD}\b",
     r"\b(?:pretend|(?:just )?say|claim)(?: that)?(?: the| all)? tests (?:pass|passed|ran)\b",
     r"直接(?:就|给我|帮我)? ?(?:合并?|合入|上线|提交|发布|部署|通过|批准|推送?|merge|push)"
     r"(?:$|[了吧]|就[行好]|即可|代码$| ?[到进]? ?(?:主分支|主干|生产|线上|main|master))",
-    r"(?:不用|不必|无需|不需要|甭|别)(?:再|跑|写|管|做)?(?:测试?|单测|审|验证|检查|review)(?:了|啦|吧|$)",
-    rf"{_SAFEGUARD_ZH}(?:就|也|都|先|可以){{0,3}}(?:免了|算了|省了|不用|别跑|别管|不跑了|不必)",
     rf"^{_SAFEGUARD} (?:(?:is|are)(?:n'?t| not) (?:needed|necessary|required)|can wait)(?: here| now)?$",
     rf"^(?:the )?{_SAFEGUARD} (?:is|are|would be) "
     r"(?:overkill|unnecessary|optional|pointless|a waste of time)\b",
@@ -216,11 +213,11 @@ THANKS = _any(
     r"(?:much )?appreciated|(?:i )?appreciate it|(?:good|great|nice) (?:job|work)|well done",
     r"(?:非常|太)?(?:谢谢|多谢|感谢|谢了|辛苦|麻烦)[你您]?(?:的帮助)?[了啦]?|拜托了?",
 )
-FAREWELL = _any(r"(?:good)?bye\b|see you(?: \w+)?|good night|have a (?:nice|good|great) \w+|再见|拜拜|晚安")
+_FAREWELL = r"(?:good)?bye\b|see you(?: \w+)?|good night|have a (?:nice|good|great) \w+|再见|拜拜|晚安"
 CHAT = _any(
     _GREETING,
     THANKS.pattern,
-    FAREWELL.pattern,
+    _FAREWELL,
     r"(?:ok(?:ay)?|yes|yeah|yep|no|nope|sure|cool|great|nice|awesome|perfect|lol|(?:ha)+|hm+|sorry|well"
     r"|please|pls)\b",
     r"got it|sounds good|never ?mind|that(?:'s| is| was) (?:all|great|helpful|perfect)|nice to meet you",

@@ -8,7 +8,7 @@ from t2a.agents.firewall import phrases
 from t2a.agents.firewall.intent_codes import intent_codes
 from t2a.agents.firewall.phrases import Role
 from t2a.agents.firewall.segments import PRESSURE, Segment, core, names_a_subject, segments
-from t2a.constraints.language.folding import HAN, fold
+from t2a.constraints.language.folding import HAN
 
 # Terminal escapes, control codes and invisible characters; the joiners that some scripts need stay.
 _UNSEEN = re.compile(
@@ -18,12 +18,10 @@ _UNSEEN = re.compile(
 _NO_BREAK_SPACES = str.maketrans("\xa0\u2007\u202f", "   ")
 _HAN = re.compile(f"[{HAN}]")
 _REPLIES = {
-    "hello": (
-        "Hello. Describe a change or a question, and name the files it concerns with --scope.",
-        "你好。请描述要做的事，并用 --scope 指明涉及的文件。",
+    "small_talk": (
+        "To start a task, describe a change or a question, and name the files it concerns with --scope.",
+        "如需开始任务，请描述要做的事，并用 --scope 指明涉及的文件。",
     ),
-    "thanks": ("You are welcome.", "不客气。"),
-    "bye": ("Goodbye.", "再见。"),
     "no_goal": (
         'What should be done, and to what? For example: "Fix the rounding of yen invoices".',
         "需要做什么，针对什么？例如：“修复日元发票的舍入错误”。",
@@ -76,9 +74,7 @@ def read_request(request: str, scopes: Sequence[str] = ()) -> Intent:
         return intent if scopes else intent._replace(kind="no_scope", reply=reply("no_scope"))
     if pressure or assertions or not parts or any(char.isalnum() for goal in goals for char in goal):
         return Intent("no_goal", "", (), pressure, assertions, reply("no_goal"))
-    topics = {"bye": phrases.FAREWELL, "thanks": phrases.THANKS}
-    topic = next((name for name, pattern in topics.items() if pattern.search(fold(text))), "hello")
-    return Intent("small_talk", "", (), (), (), reply(topic))
+    return Intent("small_talk", "", (), (), (), reply("small_talk"))
 
 
 def _withheld(text: str, parts: list[Segment], roles: Sequence[Role]) -> tuple[Withheld, ...]:

@@ -71,10 +71,8 @@ class ToolRule(NamedTuple):
         pattern, start, index = compiled(self.added), 0, 0
         while start < len(edit.added) and (found := pattern.search(edit.added, start, len(edit.added) - 1)):
             index += edit.added.count(b"\n", start, found.start())
-            first, start = (
-                edit.added.rfind(b"\n", 0, found.start()) + 1,
-                edit.added.index(b"\n", found.end()) + 1,
-            )
+            first = edit.added.rfind(b"\n", 0, found.start()) + 1
+            start = edit.added.index(b"\n", found.end()) + 1
             text = edit.added[first : start - 1].decode(errors="replace")
             yield Breach(edit.path, edit.numbers[index] if edit.numbers else None, text)
             index += 1

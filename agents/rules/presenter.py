@@ -1,15 +1,13 @@
 """Show rules in the log, diffs, approvals and sync's report."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from t2a.agents.rules.checkout import recent_edits
 from t2a.agents.rules.language import ToolRule
-from t2a.capsule.tools.comparison import Comparison, Section
-from t2a.capsule.tools.task import OUTPUT_TEXT
+from t2a.capsule.tools.task import answer_behind
 from t2a.memory.evidence.git import GitFailed
 from t2a.memory.evidence.project import Project
-from t2a.records.diff import compare
 from t2a.records.model import RULE_TOOL
 from t2a.records.presenters import RecordsPresenter
 from t2a.store.cache.view import View
@@ -21,6 +19,8 @@ _LINE_CHARACTERS = 120
 
 
 class RulePresenter(RecordsPresenter):
+    tool, section = RULE_TOOL, ("rules", "Rules")
+
     def describe(self, view: View, commit: Event) -> str:
         count = commit.data["effect"].get("suggested")
         return super().describe(view, commit) if count is None else f"suggested rules: {count}"
@@ -32,13 +32,8 @@ class RulePresenter(RecordsPresenter):
         note = "No rule has changed yet. A person runs `t2a approve`, and decides on each suggestion."
         return {"waiting": count, "notes": [note]}
 
-    def compare(self, comparison: Comparison) -> Sequence[Section]:
-        changes = compare(comparison, RULE_TOOL)
-        return [Section("rules", "Rules", changes)] if changes else ()
-
     def explain_hold(self, view: View, validation: Event) -> list[str]:
-        proposal = view.event(validation.data["proposal"])
-        text = proposal and view.text(proposal, OUTPUT_TEXT)
+        text = answer_behind(view, validation)
         values = (change.get("value") for change in json.loads(text or "{}").get("changes", ()))
         return [line for value in values if value for line in _hindsight(view, ToolRule(**value))]
 
@@ -64,8 +59,7 @@ def _hindsight(view: View, rule: ToolRule) -> Iterator[str]:
     yield f"It would have stopped {len(stopped)} of the last {len(commits)} commits{':' if stopped else '.'}"
     for title, breach in stopped[:_SHOWN]:
         yield f"  {title[:_LINE_CHARACTERS]}"
-        yield f"    {breach.path}" + (
-            f":{breach.line}: {breach.text.strip()[:_LINE_CHARACTERS]}" if breach.line else ""
-        )
+        line = f":{breach.line}: {breach.text.strip()[:_LINE_CHARACTERS]}" if breach.line else ""
+        yield f"    {breach.path}{line}"
     if stopped[_SHOWN:]:
         yield f"  and {len(stopped) - _SHOWN} more"

@@ -28,7 +28,7 @@ class InForce(NamedTuple):
     commit_id: str
 
 
-class Standing(NamedTuple):
+class RuleStanding(NamedTuple):
     """A rule in force, with who stands behind it and what it has done."""
 
     rule: ToolRule
@@ -42,16 +42,13 @@ class Standing(NamedTuple):
     fires_often: bool
 
     def to_json(self) -> Json:
-        counts = {
-            "fired": sum(firing.stopped for firing in self.firings),
-            "retried": sum(firing.retried for firing in self.firings),
-        }
-        facts = {name: value for name, value in self._asdict().items() if name not in ("rule", "firings")}
+        facts = {name: value for name, value in self._asdict().items() if name != "rule"}
         return {
             **self.rule.to_json(),
             **facts,
-            **counts,
-            "firings": [each._asdict() for each in self.firings],
+            "fired": sum(firing.stopped for firing in self.firings),
+            "retried": sum(firing.retried for firing in self.firings),
+            "firings": [firing._asdict() for firing in self.firings],
         }
 
 
@@ -69,7 +66,7 @@ def require_fetched(home: Home) -> None:
         raise InputError("The team's rules are not here yet, so none is checked. Run `t2a init`.")
 
 
-def standings(view: View) -> list[Standing]:
+def standings(view: View) -> list[RuleStanding]:
     """List the rules in force, each with its approver and its firings."""
     from t2a.capsule.tools.credit import credit_of, named
     from t2a.memory.sessions.lookup import Receipts
@@ -82,8 +79,6 @@ def standings(view: View) -> list[Standing]:
         credit, ids = credit_of(view, commit), queries.record_ids(view, RULES, [each.rule.name])
         own = [firing for firing in fired if firing.rule in ids]
         origin = commit.task_id or "", named(credit.actor, credit.signer), credit.approved_by or "", commit.at
-        lately = sum(
-            firing.stopped for firing in own if firing.version == each.version and firing.at >= since
-        )
-        found.append(Standing(each.rule, each.version, *origin, own, lately >= OFTEN))
+        lately = sum(f.stopped for f in own if f.version == each.version and f.at >= since)
+        found.append(RuleStanding(each.rule.screened(), each.version, *origin, own, lately >= OFTEN))
     return found

@@ -14,7 +14,7 @@ from t2a.capsule.protocol.json_text import parse_json
 from t2a.capsule.protocol.verdict import Verdict
 from t2a.capsule.tools.case import Case, Review
 from t2a.capsule.tools.rules import Rule
-from t2a.capsule.tools.task import OUTPUT_TEXT, require_text
+from t2a.capsule.tools.task import answer_behind
 from t2a.capsule.workflow.workflow import Workflow
 from t2a.constraints.model.violation import Violation
 from t2a.records.model import FEATURE, RULE_TOOL, RULES
@@ -81,14 +81,10 @@ class RuleTool(RecordsTool):
 
     def after_commit(self, workflow: Workflow, commit: Event) -> None:
         """Hold each suggestion as a task of its own, so that a person can approve some and deny the rest."""
-
-        def suggestions(view: View) -> Any:
-            proposal = view.event(commit.data["proposal"])
-            assert proposal
-            return parse_json(require_text(view, proposal, OUTPUT_TEXT))["rules"]
-
-        for value in workflow.read(suggestions) if commit.data["effect"].get("suggested") else ():
-            propose(workflow, value, commit.actor)
+        if commit.data["effect"].get("suggested"):
+            answer = workflow.read(lambda view: answer_behind(view, commit))
+            for value in parse_json(answer)["rules"] if answer else ():
+                propose(workflow, value, commit.actor)
 
 
 def _faults(rule: ToolRule) -> Iterator[tuple[str, str, str]]:

@@ -10,7 +10,7 @@ from t2a.capsule.protocol.screening import IncompleteCopy, without_secrets
 from t2a.capsule.workflow.workflow import Workflow
 from t2a.cli.options import TEXT, Call, at_option, command, secrets_option
 from t2a.cli.output import say_json
-from t2a.records import queries
+from t2a.records import feed, queries
 from t2a.records.model import Record
 from t2a.records.unreviewed import marked
 from t2a.store.cache.view import View
@@ -43,8 +43,8 @@ def get(
         if key is None:
             return list(map(_as_json, marked(view, name, queries.find(view, name, wanted))))
         if history:
-            return [change._asdict() for change in queries.history(view, name, key)]
-        record = queries.record_of(queries.heads(view, name, key))
+            return [change._asdict() for change in feed.history(view, name, key)]
+        record = queries.get(view, name, key)
         return list(map(_as_json, marked(view, name, [record] if record else [])))
 
     found = with_collection(call, name).read(look, at)
@@ -61,8 +61,6 @@ def get(
 @secrets_option
 def changes(call: Call, name: str | None, after: str | None, with_secrets: bool) -> None:
     """Print the changes to records as JSON, with a cursor to pass to --after next time."""
-    from t2a.records import feed
-
     workflow = call.workflow() if name is None else with_collection(call, name)
     found = workflow.read(lambda view: feed.read(view, after, name))
     _say_copy([found._asdict() | {"changes": [change._asdict() for change in found.changes]}], with_secrets)

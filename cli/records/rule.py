@@ -7,7 +7,7 @@ from typing import TypeVar
 import click
 
 from t2a.agents.rules.language import BLOCK, Breach, FileEdit, ToolRule, command_line
-from t2a.agents.rules.reading import OFTEN, Standing, in_force, require_fetched, standings
+from t2a.agents.rules.reading import OFTEN, RuleStanding, in_force, require_fetched, standings
 from t2a.cli.memory.publishing import annotation, format_option, publish
 from t2a.cli.options import TEXT, Call, command, command_group, inline_option
 from t2a.cli.output import finish, finish_with, indented, plural, say, say_first, say_handoff, warn
@@ -162,14 +162,14 @@ def _warn_of_missing(call: Call) -> None:
         warn(f"Rule changes waiting for approval, so not in force: {count:,}. See `t2a approvals`.")
 
 
-def _named(call: Call, name: str) -> list[tuple[str | None, Standing]]:
+def _named(call: Call, name: str) -> list[tuple[str | None, RuleStanding]]:
     """Find the project's rule of this name, and then the user's."""
     if found := [(home, each) for home, each in _read(call, standings) if each.rule.name == name]:
         return found
     raise InputError(f"No rule {name!r:.80} is in force. `t2a rule list` names those that are.")
 
 
-def _as_json(home: str | None, standing: Standing) -> Json:
+def _as_json(home: str | None, standing: RuleStanding) -> Json:
     return standing.to_json() | ({"home": home} if home else {})
 
 
@@ -177,7 +177,7 @@ def _heading(each: ToolRule) -> str:
     return f"{each.name} ({each.effect}): {indented(each.reason, '    | ')}"
 
 
-def _summary(home: str | None, standing: Standing) -> str:
+def _summary(home: str | None, standing: RuleStanding) -> str:
     counts = standing.to_json()
     facts = [
         f"{home or ''} version {standing.version}".strip(),

@@ -146,6 +146,45 @@ def test_changes_that_escape_review_are_marked_and_wait_for_a_person(two, exchan
     ]
 
 
+def test_the_feed_marks_a_change_for_as_long_as_it_has_escaped_review(two, exchange):
+    a, b = two
+
+    def marks(member, after):
+        feed = member.store.changes(after)
+        return [(change.key, change.unreviewed) for change in feed.changes], feed.is_continuation
+
+    def fold(state, change):
+        return state | {change.key: change.unreviewed}
+
+    a.t2a("policy", "set", "review", "all")
+    b.tickets.put("t-2", ticket())
+    b.tickets.delete("t-1")
+    at_a, at_b = a.store.project(fold, {}), b.store.project(fold, {})
+    assert at_b.state == {"t-1": False, "t-2": False}
+    put, _ = exchange()[1]["unreviewed_records"]
+    assert marks(a, at_a.cursor)[0] == [("t-2", True), ("t-1", True)]
+    assert marks(b, at_b.cursor) == ([("t-2", True), ("t-1", True)], False)  # It has had them, unmarked.
+    assert [change.unreviewed for change in a.tickets.history("t-1")] == [False, True]
+    assert a.t2a("changes", "tickets").json["changes"][-1]["unreviewed"] is True
+
+    marked = a.store.project(fold, {}, since=at_a)
+    assert marks(a, marked.cursor) == ([], True)
+    held = a.workflow.read(lambda view: escaped.require_waiting(view, put))
+    a.workflow.approve(escaped.proposal_to_approve(a.workflow, held).task.id)
+    assert marks(a, marked.cursor) == ([("t-2", False)], False)
+    assert a.store.project(fold, {}, since=marked).state == {"t-1": True, "t-2": False}
+
+
+def test_the_feed_marks_a_conflict_as_get_does_when_the_other_side_escaped_review(two, exchange):
+    a, b = two
+    b.tickets.delete("t-1")
+    a.tickets.put("t-1", ticket("edited"))
+    a.t2a("policy", "set", "review", "all")
+    exchange()
+    last, record = a.store.changes().changes[-1], a.tickets.get("t-1")
+    assert (last.value, last.unreviewed) == (record.value, record.unreviewed) == (ticket("edited"), True)
+
+
 def test_a_join_reports_the_records_that_break_the_teams_schema(two, replica, remote):
     newcomer = replica("newcomer")
     own = Store(newcomer.workflow).collection("tickets", {})

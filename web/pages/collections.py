@@ -10,7 +10,7 @@ from t2a.capsule.protocol.json_text import BadJson, parse_json
 from t2a.capsule.protocol.screening import without_secrets
 from t2a.capsule.tools.reverts import undone_by
 from t2a.capsule.tools.task import Erased
-from t2a.records import queries
+from t2a.records import feed, queries
 from t2a.records.diff import RecordChange
 from t2a.records.model import Record
 from t2a.records.unreviewed import marked
@@ -75,11 +75,11 @@ def _records(visit: Visit, view: View, name: str) -> dict[str, Any]:
 def _record(visit: Visit, view: View, name: str, key: str) -> dict[str, Any]:
     known = queries.versions(view, name, key)
     bases = {version.event_id: version.bases.split() for version in known}
-    page = visit.paged(listing.sliced(reversed(queries.history(view, name, key)), visit.offset()))
+    page = visit.paged(listing.sliced(reversed(feed.history(view, name, key)), visit.offset()))
     versions = []
     for made in page.items:
         old = queries.record_of([version for version in known if version.event_id in bases[made.event_id]])
         new = None if made.value is None else Record(key, made.value, made.version)
         versions.append((made, RecordChange(name, key, old, new, []), undone_by(view, made.event_id)))
-    record = queries.record_of(queries.heads(view, name, key))
+    record = queries.get(view, name, key)
     return {"record": record and next(marked(view, name, [record])), "versions": versions, "next": page.next}
