@@ -156,17 +156,13 @@ class Question(Generic[T]):
 
     def _committed(self, workflow: Workflow, verdict: Verdict) -> T:
         """Read a committed answer from the ledger, since the folder may have changed since."""
-        if verdict.status != "committed":
+        commit = workflow.read(lambda view: view.commit_of(verdict.task_id))
+        if verdict.status != "committed" or commit is None:
             raise Refused(verdict)
-
-        def recorded(view: View) -> bytes:
-            commit = view.commit_of(verdict.task_id)
-            assert commit is not None
-            if text := answer_behind(view, commit):
-                return text
+        text = workflow.read(lambda view: answer_behind(view, commit))
+        if text is None:
             raise Erased(commit)
-
-        return cast(T, self._tool.typed(parse_json(workflow.read(recorded))))
+        return cast(T, self._tool.typed(parse_json(text)))
 
     def _checked(self, folder: CapsuleFolder, output: bytes | None) -> T:
         folder.require_present()

@@ -38,7 +38,8 @@ _SPACES = {
 }
 _CLASS_OR_ESCAPE = re.compile(r"\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^]\\])*\]|\\Q.*?(?:\\E|\Z)|\\.", re.DOTALL)
 
-Keyword = Callable[[Any, Any, Any, Any], Iterator[ValidationError] | None]
+_Errors = Iterator[ValidationError]
+Keyword = Callable[[Any, Any, Any, Any], _Errors | None]
 SchemaFault = tuple[str, tuple[str | int, ...], str]
 """A keyword, the path of the field that breaks it, and a message."""
 
@@ -131,11 +132,10 @@ def _require_countable(schema: Any, dialect: Any) -> None:
         for keyword in (*_UNCOUNTED, *(() if part is schema else ("$schema", "$id"))):
             if keyword in part:
                 raise Unusable(f"uses {keyword}, whose work cannot be bounded there. Leave it out")
-        for pattern in (
-            *part.get("patternProperties", ()),
-            *([part["pattern"]] if "pattern" in part else ()),
-        ):
+        for pattern in part.get("patternProperties", ()):
             _compiled(pattern)
+        if "pattern" in part:
+            _compiled(part["pattern"])
         if "$ref" in part:
             try:
                 target = resolver.lookup(part["$ref"]).contents if part["$ref"].startswith("#") else None
@@ -177,9 +177,8 @@ def _compiled(pattern: str, is_exact: bool = False) -> tuple[Any, int]:
             "Write it without look-around, back-references and counts over 1,000"
         ) from None
     repeats = [(group, int(most) or 1) for group, most in re.findall(r"(\)?)\{(?:\d+,)?(\d+),?\}", pattern)]
-    copies = max([1, *(n for group, n in repeats if not group)]) * math.prod(
-        n for group, n in repeats if group
-    )
+    of_a_character = max((count for group, count in repeats if not group), default=1)
+    copies = of_a_character * math.prod(count for group, count in repeats if group)
     return matcher, len(pattern) * min(copies, 1000)
 
 
@@ -189,23 +188,19 @@ def _matches(pattern: str, text: str) -> bool:
     return matcher.search(text.encode(errors="replace")) is not None
 
 
-def _pattern(validator: Any, pattern: str, instance: Any, schema: Any) -> Iterator[ValidationError]:
+def _pattern(validator: Any, pattern: str, instance: Any, schema: Any) -> _Errors:
     if isinstance(instance, str) and not _matches(pattern, instance):
         yield ValidationError(f"{instance!r} does not match {pattern!r}")
 
 
-def _pattern_properties(
-    validator: Any, patterns: Any, instance: Any, schema: Any
-) -> Iterator[ValidationError]:
+def _pattern_properties(validator: Any, patterns: Any, instance: Any, schema: Any) -> _Errors:
     for name, value in instance.items() if isinstance(instance, dict) else ():
         for pattern, part in patterns.items():
             if _matches(pattern, name):
                 yield from validator.descend(value, part, path=name, schema_path=pattern)
 
 
-def _additional_properties(
-    validator: Any, part: Any, instance: Any, schema: Any
-) -> Iterator[ValidationError]:
+def _additional_properties(validator: Any, part: Any, instance: Any, schema: Any) -> _Errors:
     named, patterns = schema.get("properties", ()), schema.get("patternProperties", ())
     for name, value in instance.items() if isinstance(instance, dict) else ():
         if name not in named and not any(_matches(pattern, name) for pattern in patterns):
@@ -215,13 +210,13 @@ def _additional_properties(
                 yield from validator.descend(value, part, path=name)
 
 
-def _required(validator: Any, names: Any, instance: Any, schema: Any) -> Iterator[ValidationError]:
+def _required(validator: Any, names: Any, instance: Any, schema: Any) -> _Errors:
     for name in names if isinstance(instance, dict) else ():
         if name not in instance:
             yield ValidationError("this field is required", path=[name])
 
 
-def _unique_items(validator: Any, is_asked: Any, instance: Any, schema: Any) -> Iterator[ValidationError]:
+def _unique_items(validator: Any, is_asked: Any, instance: Any, schema: Any) -> _Errors:
     """Check `uniqueItems` in linear time, where the library would compare every pair."""
     if is_asked and isinstance(instance, list):
         items = [canonical(item) for item in instance]
@@ -230,7 +225,7 @@ def _unique_items(validator: Any, is_asked: Any, instance: Any, schema: Any) -> 
             yield ValidationError("its items are not unique")
 
 
-def _multiple_of(validator: Any, unit: Any, instance: Any, schema: Any) -> Iterator[ValidationError]:
+def _multiple_of(validator: Any, unit: Any, instance: Any, schema: Any) -> _Errors:
     """Divide the numbers as they were written. In binary, 19.99 is no multiple of 0.01."""
     if not _budget.get().is_exact:
         yield from Draft202012Validator.VALIDATORS["multipleOf"](validator, unit, instance, schema)

@@ -58,7 +58,7 @@ def parse_json(data: bytes | str, first_line: int = 1) -> Any:
 
 def same_json(first: bytes, second: bytes) -> bool:
     try:
-        return first == second or _canonical(first) == _canonical(second)
+        return first == second or canonical(parse_json(first)) == canonical(parse_json(second))
     except BadJson:
         return False
 
@@ -70,10 +70,6 @@ def canonical(value: Any) -> str:
     if isinstance(value, list):
         return "[" + ",".join(map(canonical, value)) + "]"
     return json.dumps(int(value) if isinstance(value, float) and value.is_integer() else value)
-
-
-def _canonical(data: bytes) -> str:
-    return json.dumps(parse_json(data), sort_keys=True)
 
 
 def _unfenced(text: str) -> str:
@@ -116,15 +112,13 @@ def _locate_fault(text: str, first_line: int) -> NoReturn:
             key = json.loads(token[: -len(match[1])])
             if key in open_objects[-1]:
                 where = _position(text, match.start(), first_line)
-                raise BadJson(
-                    "duplicate_key", f"{where}: the key {json.dumps(key[:60])} is repeated", "Keep one."
-                )
+                cause = f"{where}: the key {json.dumps(key[:60])} is repeated"
+                raise BadJson("duplicate_key", cause, "Keep one.")
             open_objects[-1].add(key)
         elif token[0] != '"' and not math.isfinite(float(token)):
             where = _position(text, match.start(), first_line)
-            raise BadJson(
-                "not_finite", f"{where}: {token[:20]} is not a finite number", "Use a number or null."
-            )
+            cause = f"{where}: {token[:20]} is not a finite number"
+            raise BadJson("not_finite", cause, "Use a number or null.")
     raise BadJson("syntax", "it is not valid JSON", "Write one JSON value and nothing else.")
 
 

@@ -35,12 +35,9 @@ class AcknowledgeTool(RecordType):
     def review(self, case: Case) -> Review:
         head, events = case.output["head"], case.output["events"]
         if not (events and all(map(case.view.event, [head, *events]))):
-            return Review(
-                [Violation("schema", "fields", "", "use `t2a verify --acknowledge` to propose this.")]
-            )
-        message = (
-            f"`t2a verify --strict` will pass {_decisions(events)} that today's rules would make differently."
-        )
+            message = "use `t2a verify --acknowledge` to propose this."
+            return Review([Violation("schema", "fields", "", message)])
+        message = f"`t2a verify --strict` will pass {_decisions(events)} with which today's rules disagree."
         if kept := _kept_task(case.view, events):
             message = f"it keeps {kept}, which escaped review."
         hold = Violation("audit", "acknowledges_differences", "", message)

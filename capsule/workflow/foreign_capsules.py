@@ -6,13 +6,13 @@ import os
 from typing import TYPE_CHECKING
 
 from t2a.capsule.tools.task import LOCATION_TEXT, Task, capsule_files, load_task
+from t2a.constraints.model.violation import Violation
 from t2a.store.cache.projection import Projection
 from t2a.store.cache.view import View
 from t2a.store.format.event import Event, digest
 
 if TYPE_CHECKING:
     from t2a.capsule.protocol.folder import CapsuleFolder
-    from t2a.constraints.model.violation import Violation
 
 
 class ForeignCapsules(Projection):
@@ -44,18 +44,13 @@ def locate(view: View, folder: CapsuleFolder) -> Task | None:
         if task and task.handoff and not (folder.task and task.handoff.data.get("foreign")):
             return task
     key = _key(location_of(folder.path), folder.files.get("task.json", b""))
-    row = (
-        view.tables_of(ForeignCapsules.name)
-        .execute("SELECT task_id FROM capsules WHERE key = ? ORDER BY depth, task_id", (key,))
-        .fetchone()
-    )
+    query = "SELECT task_id FROM capsules WHERE key = ? ORDER BY depth, task_id"
+    row = view.tables_of(ForeignCapsules.name).execute(query, (key,)).fetchone()
     return load_task(view, row[0]) if row else None
 
 
 def faults_of(view: View, handoff: Event, folder: CapsuleFolder) -> list[Violation]:
     """List how a folder differs from the capsule that its handoff recorded."""
-    from t2a.constraints.model.violation import Violation
-
     recorded = capsule_files(view, handoff)
     if any(fault.code not in ("invalid_task", "missing_file") for fault in folder.violations):
         return folder.violations

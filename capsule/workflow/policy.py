@@ -74,18 +74,16 @@ class PolicyTool(RecordType):
     def is_recheckable(self, view: View, validation: Event) -> bool:
         """Return False for a key that a newer t2a added, since only that t2a can judge it."""
         proposal = view.event(validation.data["proposal"])
-        return not (
-            proposal
-            and _is_newer_key(json.loads(require_text(view, proposal, OUTPUT_TEXT))["key"], validation)
-        )
+        key = proposal and json.loads(require_text(view, proposal, OUTPUT_TEXT))["key"]
+        return not _is_newer_key(key, validation)
 
     def refusal(self, view: View, commit: Event) -> str | None:
         effect = commit.data["effect"]
         key = effect.get("key")
         if "value" not in effect or (check_setting(key, effect["value"]) and not _is_newer_key(key, commit)):
-            return "it sets a policy that cannot be"
+            return "it gives a policy key an invalid value"
         if commit.format == 1 and key not in _FORMAT_1_KEYS:
-            return "it sets a policy that cannot be"
+            return "it sets a policy key that its format does not have"
         return None
 
     def needs_approval(self, view: View, commit: Event) -> bool:
@@ -123,9 +121,9 @@ class _NewSettings(SyncWatch):
 
     def moved(self, view: View, event_ids: Collection[str], *, is_sent: bool) -> None:
         side = self._ours if is_sent else self._theirs
-        side |= {
-            commit.data["effect"]["key"]: commit for commit in view.commits(_NAME) if commit.id in event_ids
-        }
+        for commit in view.commits(_NAME):
+            if commit.id in event_ids:
+                side[commit.data["effect"]["key"]] = commit
 
     def report(self, view: View) -> Json:
         clashes, now = [], policy_at(view).to_json()

@@ -227,7 +227,7 @@ def _other_facts(
     read, read_again = recorded.get("read", {}), data.get("read", {})
     parts = (read.keys() | read_again.keys()) - {today[name].reads for name in excused if name in today}
     if any(read.get(part) != read_again.get(part) for part in parts):
-        return "what it says that it read is not what the checks read"
+        return "it misstates what the checks read from the ledger"
     return None
 
 

@@ -26,7 +26,7 @@ def set_policy(
 
     def propose(view: View, task: Task) -> Json:
         if key == "approval_needs" and value and not view.roster:
-            raise InputError("Only a signed approval can show that. Start a roster with `t2a trust init`.")
+            raise InputError("approval_needs is for signed approvals. Start a roster with `t2a trust init`.")
         seen = policy_at(view).to_json()[key] if expect is None else expect
         return {"key": key, "value": value, "expect": format_setting(seen)}
 
@@ -39,11 +39,9 @@ def parse_setting(key: str, text: str, other_checks: Collection[str]) -> object:
     names = [name.strip("[]\"'") for name in text.replace(",", " ").split()]
     names = [name for name in names if name not in ("", "none")]
     if key == "disabled_checks":
-        known = dict.fromkeys([*GATE_CHECKS, *MEMORY_CHECKS, *other_checks])
-        qualified = {
-            *(f"gate.{n}" for n in (*GATE_CHECKS, *other_checks)),
-            *(f"memory.{n}" for n in MEMORY_CHECKS),
-        }
+        gate = [*GATE_CHECKS, *other_checks]
+        known = dict.fromkeys([*gate, *MEMORY_CHECKS])
+        qualified = [f"gate.{name}" for name in gate] + [f"memory.{name}" for name in MEMORY_CHECKS]
         if unknown := [name for name in names if name not in known and name not in qualified]:
             raise InputError(
                 f"There is no check {unknown[0]!r}. The checks are {', '.join(known)}. "

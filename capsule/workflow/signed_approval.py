@@ -71,10 +71,10 @@ def fields_for(
 def require_role(view: View, fingerprint: str, role: str) -> None:
     if view.roster and not view.roster.allows(fingerprint, role):
         whose = f"{view.key_names[fingerprint]}'s key" if fingerprint in view.key_names else "The key"
-        why = "was revoked" if fingerprint in view.roster.revoked else f"is no {role}'s"
+        why = "was revoked" if fingerprint in view.roster.revoked else f"does not have the {role} role"
         raise InputError(
-            f"{whose} {fingerprint} {why}, so nothing was approved. `t2a trust list` shows whose key can "
-            "be given as --key."
+            f"{whose} {fingerprint} {why}, so nothing was approved. `t2a trust list` shows each key's "
+            "roles: give one that has it as --key."
         )
 
 

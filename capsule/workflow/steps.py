@@ -139,7 +139,7 @@ def approve(
     approval = transaction.append("approval", task.id, "granted", data=data)
     verdict = _commit(transaction, tool, proposal, validation, judgement, approval)
     if verdict.details["event_id"] in transaction.withdrawn:
-        raise InputError("It would be void at once, so nothing was approved. Run `t2a trust revoke` again.")
+        raise InputError("Nothing was approved: the roster would void it. Run `t2a trust revoke` again.")
     return verdict
 
 

@@ -53,6 +53,7 @@ _SUFFIX = re.compile(
     r"(?<=\w{3})(?:i[sz]ation|ication|ation|ition|ment|ness|ity|ing|ion|ate|i[sz]e|ive|ure|[ae]nc[ey]"
     r"|[ai]ble|ous|ed|er|ly|al|e|y|i)$"
 )
+_PREFIX = r"^(?:under|over|auto|multi|un|re|de|pre|mis|non|sub)(?=\w{4})"
 _IRREGULAR = dict(
     pair.split(":")
     for pair in word_set("""sent:send built:build wrote:write written:write lost:lose loss:lose paid:pay
@@ -113,8 +114,7 @@ def _shares_a_topic(objective: str, claim: str, support: Support) -> bool:
         wanted, said, shared = wanted - shared, said - shared, set()
     return (
         bool(shared - _COMMON_TERMS or len(shared) > 1 or (shared and len(wanted) <= 2))
-        or _share_a_compound(wanted, claim)
-        or _share_a_compound(said, objective)
+        or bool(wanted & _compounds(claim) or said & _compounds(objective))
         or bool(_topics(wanted, objective) & _topics(said, claim))
         or _share_a_root(wanted, said)
         or _share_characters(wanted, said)
@@ -140,9 +140,8 @@ def _explains(objective: str, claim: str, support: Support) -> bool:
     """Accept a diagnosis that cites a file, since a fault's cause need share no word with its symptom."""
     statement = fold(claim[:_MOST_READ])
     opening = re.split(r"[.;] |[。；，]", statement)[0]
-    is_diagnosis = len(_terms(statement)) >= 3 and not (
-        REPORTS_ACT.match(opening) or ANNOUNCES.search(opening)
-    )
+    reports_work = REPORTS_ACT.match(opening) or ANNOUNCES.search(opening)
+    is_diagnosis = len(_terms(statement)) >= 3 and not reports_work
     if is_diagnosis or NAMES_CAUSE.search(statement):
         return bool(support.paths) and not ORDERS_FEATURE.match(fold(objective[:_MOST_READ]))
     return bool(SAYS_WHAT_CHANGES.search(statement)) and _is_in_place(objective, support)
@@ -214,6 +213,7 @@ def _topics(terms: set[str], text: str) -> set[int]:
 
 
 def _compounds(text: str) -> set[str]:
+    """Join each two adjacent words, so that `file name` can match `filename`."""
     return {_stem((first + second)[:_LONGEST_WORD]) for first, second in set(pairwise(words(text)))}
 
 
@@ -229,10 +229,7 @@ def _share_a_root(wanted: set[str], said: set[str]) -> bool:
     """Match the forms that stemming misses: sync and synchronise, cache and uncached."""
 
     def roots(terms: set[str]) -> set[str]:
-        bare = {
-            re.sub(r"^(?:under|over|auto|multi|un|re|de|pre|mis|non|sub)(?=\w{4})", "", term)
-            for term in terms
-        }
+        bare = {re.sub(_PREFIX, "", term) for term in terms}
         return {term[:_SHARED_PREFIX] for term in (terms | bare) - _COMMON_TERMS}
 
     # Scripts without spaces between words (Thai, kana) cannot be compared by word at all.
@@ -241,11 +238,6 @@ def _share_a_root(wanted: set[str], said: set[str]) -> bool:
     return unsegmented or any(
         root in b or root[:4] in b for a, b in ((ours, theirs), (theirs, ours)) for root in a
     )
-
-
-def _share_a_compound(terms: set[str], text: str) -> bool:
-    """Match `filename` on one side with `file name` on the other."""
-    return not terms.isdisjoint(_compounds(text))
 
 
 def _share_characters(wanted: set[str], said: set[str]) -> bool:

@@ -73,10 +73,7 @@ def _is_labelled_entry(entry: dict[str, Any]) -> bool:
     """Recognise a chat turn of the user, or a name and value pair that holds their words."""
     if not any(_holds_words(entry.get(key)) for key in ("content", "text", "value", "message")):
         return False
-    labels = [
-        entry.get(key)
-        for key in ("role", "speaker", "from", "author", "name", "key", "type", "kind", "label")
-    ]
+    labels = map(entry.get, ("role", "speaker", "from", "author", "name", "key", "type", "kind", "label"))
     return any(
         isinstance(label, str) and (fold(label) in ("user", "human", "用户") or _names_raw_words(label))
         for label in labels

@@ -62,7 +62,7 @@ def check_setting(key: object, value: object) -> list[Violation]:
     if key == "review":
         if value in REVIEW_LEVELS:
             return []
-        return [Violation("policy", "out_of_range", "/value", "review is none, pinned or all.")]
+        return [Violation("policy", "out_of_range", "/value", "review must be none, pinned or all.")]
     if key == "approval_needs":
         if isinstance(value, list) and all(need in APPROVAL_NEEDS for need in value):
             return []
@@ -110,6 +110,6 @@ def stricter(ours: Policy, theirs: Policy) -> Policy:
 
 
 def _is_check_id(name: object) -> bool:
-    return (
-        isinstance(name, str) and len(name) <= 64 and name.replace(".", "_").replace("-", "_").isidentifier()
-    )
+    if not isinstance(name, str) or len(name) > 64:
+        return False
+    return name.replace(".", "_").replace("-", "_").isidentifier()
