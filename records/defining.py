@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from itertools import takewhile
 from typing import Any
 
-from t2a.capsule.protocol.bounded_schema import BoundedSchema, Unusable, bounded
+from t2a.capsule.protocol.bounded_schema import BoundedSchema, UnusableSchema, bounded
 from t2a.capsule.protocol.json_text import dump_json
 from t2a.capsule.tools.added_checks import MEMORY
 from t2a.capsule.tools.case import Case, Review
@@ -35,7 +35,7 @@ def review(case: Case) -> Review:
     for field, rule in rules.items():
         try:
             compiled(rule)
-        except Unusable as error:
+        except UnusableSchema as error:
             what = "the schema" if field == "schema" else "the schema of transitions"
             return Review([Violation("collection", "invalid_schema", f"/{field}", f"{what} {error}.")])
     before, holds = queries.definition(case.view, name), []

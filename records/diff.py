@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from t2a.capsule.protocol.json_text import canonical
 from t2a.capsule.protocol.screening import withheld_if_secret, without_secrets
-from t2a.capsule.tools.comparison import Change, Comparison, Deferred, Step, undo_of
+from t2a.capsule.tools.comparison import Change, Comparison, Deferred, DiffStep, undo_of
 from t2a.constraints.model.violation import pointer
 from t2a.records import queries
 from t2a.records.model import Record
@@ -22,7 +22,7 @@ class RecordChange(NamedTuple):
     key: str
     old: Record[Any] | None
     new: Record[Any] | None
-    steps: list[Step]
+    steps: list[DiffStep]
 
     @property
     def name(self) -> str:
@@ -99,7 +99,7 @@ def _shown(value: Any) -> str:
 
 
 def compare(comparison: Comparison, tool: str) -> list[Change]:
-    steps: dict[str, list[Step]] = {}
+    steps: dict[str, list[DiffStep]] = {}
     new_records = set()
     for commit in comparison.unsettled:
         if commit.data["tool"] == tool and (step := comparison.steps.get(commit.id)):

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from t2a.capsule.protocol.bounded_schema import BoundedSchema, Budget, Unusable
+from t2a.capsule.protocol.bounded_schema import BoundedSchema, Budget, UnusableSchema
 from t2a.capsule.protocol.json_text import canonical, dump_json
 from t2a.capsule.tools.added_checks import Proposed
 from t2a.capsule.tools.case import Case, Review
@@ -118,7 +118,7 @@ class _Reviewer:
             except _Rejected as error:
                 check, code, path, message = error.args
                 self._violations.append(Violation(check, code, place + path, message))
-            except Unusable as error:
+            except UnusableSchema as error:
                 message = f"{change['key']}: the collection's schema {error}."
                 self._violations.append(Violation("schema", "too_costly", place, message))
                 break

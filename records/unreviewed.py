@@ -65,14 +65,14 @@ def misfits(view: View, event_ids: Collection[str]) -> Iterator[tuple[str, str]]
 
 
 def _fits(view: View, defined: queries.Definition, version: queries.RecordVersion) -> bool:
-    from t2a.capsule.protocol.bounded_schema import Budget, Unusable
+    from t2a.capsule.protocol.bounded_schema import Budget, UnusableSchema
     from t2a.records.defining import compiled
 
     size = len(version.text or b"")
     try:
         schema = compiled(queries.rules_in(view, defined)["schema"])
         return not schema.faults(version.value, size, Budget(size))
-    except (Erased, Unusable):
+    except (Erased, UnusableSchema):
         return False
 
 

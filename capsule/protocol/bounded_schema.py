@@ -44,7 +44,7 @@ SchemaFault = tuple[str, tuple[str | int, ...], str]
 """A keyword, the path of the field that breaks it, and a message."""
 
 
-class Unusable(ValueError):
+class UnusableSchema(ValueError):
     """The schema is not allowed, or applying it takes too much work."""
 
 
@@ -61,7 +61,7 @@ class Budget:
     def spend(self, steps: int) -> None:
         self.left -= steps
         if self.left < 0 or self.depth > _NESTING:
-            raise Unusable("takes too many steps to apply. Simplify it, and look for $refs that loop")
+            raise UnusableSchema("takes too many steps to apply. Simplify it, and look for $refs that loop")
 
     def weight_of(self, instance: object) -> int:
         """Weigh a step by the size of its instance, since each failed alternative quotes the instance."""
@@ -77,35 +77,35 @@ _budget: ContextVar[Budget] = ContextVar("budget")
 
 class BoundedSchema:
     def __init__(self, schema: Any) -> None:
-        """Raises Unusable."""
+        """Raises UnusableSchema."""
         if not isinstance(schema, dict | bool):
-            raise Unusable("is not an object or a boolean")
+            raise UnusableSchema("is not an object or a boolean")
         dialect: Any = Draft202012Validator
         if isinstance(schema, dict) and "$schema" in schema:
             dialect = isinstance(schema["$schema"], str) and validators.validator_for(schema, default=None)  # type: ignore[arg-type]
             if not dialect or dialect is validators.Draft3Validator:
-                raise Unusable("names an unknown dialect. Leave $schema out, for draft 2020-12")
+                raise UnusableSchema("names an unknown dialect. Leave $schema out, for draft 2020-12")
             # Wherever it meets $schema, the library changes to a validator that counts nothing.
             schema = {name: value for name, value in schema.items() if name != "$schema"}
         try:
             dialect.check_schema(schema, format_checker=None)
             _require_countable(schema, dialect)
         except SchemaError as error:
-            raise Unusable(f"is invalid at {error.json_path}: {shortened(error.message)}") from None
+            raise UnusableSchema(f"is invalid at {error.json_path}: {shortened(error.message)}") from None
         except (RecursionError, TypeError, AttributeError):
-            raise Unusable("is malformed, or nests too deeply") from None
+            raise UnusableSchema("is malformed, or nests too deeply") from None
         self._validator = _counting(dialect)(schema, registry=Registry())
         self.faults({}, 0, Budget())
 
     def faults(self, instance: Any, size: int, budget: Budget) -> list[SchemaFault]:
-        """List how an instance of `size` bytes breaks the schema. Raises Unusable past the budget."""
+        """List how an instance of `size` bytes breaks the schema. Raises UnusableSchema past the budget."""
         budget.sizes = {} if size > _SMALL else None
         token = _budget.set(budget)
         try:
             errors = list(islice(self._validator.iter_errors(instance), _MOST_ERRORS))
             return [_fault(error) for error in islice(specific(errors), _MOST_ERRORS)] if errors else []
         except (Unresolvable, ArithmeticError, TypeError, AttributeError):
-            raise Unusable("cannot be applied to it. Check the schema's $refs and numbers") from None
+            raise UnusableSchema("cannot be applied to it. Check the schema's $refs and numbers") from None
         finally:
             _budget.reset(token)
 
@@ -131,7 +131,7 @@ def _require_countable(schema: Any, dialect: Any) -> None:
         seen.add(id(part))
         for keyword in (*_UNCOUNTED, *(() if part is schema else ("$schema", "$id"))):
             if keyword in part:
-                raise Unusable(f"uses {keyword}, whose work cannot be bounded there. Leave it out")
+                raise UnusableSchema(f"uses {keyword}, whose work cannot be bounded there. Leave it out")
         for pattern in part.get("patternProperties", ()):
             _compiled(pattern)
         if "pattern" in part:
@@ -142,7 +142,7 @@ def _require_countable(schema: Any, dialect: Any) -> None:
             except (Unresolvable, ValueError):
                 target = None
             if not isinstance(target, dict | bool):
-                raise Unusable(
+                raise UnusableSchema(
                     f"refers to {shortened(part['$ref'])}, which is not a schema in it. Nothing is ever "
                     "fetched: put it under $defs, and refer to #/$defs/NAME"
                 )
@@ -167,12 +167,12 @@ def _compiled(pattern: str, is_exact: bool = False) -> tuple[Any, int]:
     spelled = re.sub(r"\\u([0-9a-fA-F]{4})|\\.", lambda m: rf"\x{{{m[1]}}}" if m[1] else m[0], pattern)
     try:
         if len(pattern) > _PATTERN_CHARACTERS:
-            raise Unusable(f"has a pattern of over {_PATTERN_CHARACTERS:,} characters. Shorten it")
+            raise UnusableSchema(f"has a pattern of over {_PATTERN_CHARACTERS:,} characters. Shorten it")
         if is_exact:
             spelled = _CLASS_OR_ESCAPE.sub(_with_all_spaces, spelled)
         matcher = re2.compile(spelled.encode(errors="replace"), options)
     except re2.error:
-        raise Unusable(
+        raise UnusableSchema(
             f"has a pattern that RE2 cannot match in linear time: {shortened(pattern)}. "
             "Write it without look-around, back-references and counts over 1,000"
         ) from None

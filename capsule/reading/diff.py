@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from t2a.capsule.reading import describe
 from t2a.capsule.reading.preview import Preview, preview_undo
-from t2a.capsule.tools.comparison import Comparison, Section, Step, in_full, latest_undo
+from t2a.capsule.tools.comparison import Comparison, DiffStep, Section, in_full, latest_undo
 from t2a.capsule.tools.credit import credit_of, is_credited
 from t2a.capsule.tools.reverts import undone_by
 from t2a.capsule.tools.task import INPUT_TEXT
@@ -54,7 +54,7 @@ class _Commit(NamedTuple):
     name: str
     label: str
     lines: list[tuple[str, str]]
-    steps: list[Step]
+    steps: list[DiffStep]
     undo: list[str]
 
     def to_json(self) -> Json:
@@ -104,7 +104,7 @@ def outline(workflow: Workflow, present: View, start: str, end: str | None, by: 
     return Diff(Point(first.label, first.time), Point(second.label, second.time), sections)
 
 
-def _listed(step: Step, sign: str) -> _Commit:
+def _listed(step: DiffStep, sign: str) -> _Commit:
     return _Commit(step.task_id, step.tool, [(sign, step.summary)], [step], [])
 
 
@@ -123,7 +123,7 @@ def _keep_accepted_undos(workflow: Workflow, view: View, sections: list[tuple[st
             change.steps[:] = _with_accepted_undo(change.steps, preview)
 
 
-def _with_accepted_undo(steps: list[Step], preview: Callable[..., Preview]) -> list[Step]:
+def _with_accepted_undo(steps: list[DiffStep], preview: Callable[..., Preview]) -> list[DiffStep]:
     """Offer to undo all of an entry's steps or, if that would be rejected, only its last change."""
     offered = [step for step in reversed(steps) if step.undo]
     run = list(takewhile(lambda step: step.memories == 1, offered)) or offered[:1]
@@ -143,12 +143,12 @@ def _applies(view: View, commit: Event) -> bool:
     return view.sees(commit.id) and commit.id not in view.void
 
 
-def _step(workflow: Workflow, view: View, commit: Event, applies: bool) -> Step:
+def _step(workflow: Workflow, view: View, commit: Event, applies: bool) -> DiffStep:
     task_id, tool = commit.task_id or "", workflow.tools.named(commit.data["tool"])
     origin = next(view.events(task_id=task_id, types=["input"]), None)
     request = view.text(origin, INPUT_TEXT) if origin else None
     credit = credit_of(view, commit)
-    return Step(
+    return DiffStep(
         commit.id,
         task_id,
         tool.name,

@@ -8,7 +8,7 @@ from t2a.store.cache.view import View
 from t2a.store.format.event import Event, Json
 
 
-class Step(NamedTuple):
+class DiffStep(NamedTuple):
     """A commit that applies at one of the two points and not at the other."""
 
     commit_id: str
@@ -38,20 +38,20 @@ class Step(NamedTuple):
     person: str | None = None
 
 
-def undo_of(steps: Sequence[Step]) -> list[str]:
+def undo_of(steps: Sequence[DiffStep]) -> list[str]:
     """Write one command that undoes all these steps, so that it is done wholly or not at all."""
     offered = [step for step in reversed(steps) if step.undo]
     return [" ".join([offered[0].undo or "", *(step.task_id for step in offered[1:])])] if offered else []
 
 
-def latest_undo(steps: Sequence[Step]) -> list[str]:
+def latest_undo(steps: Sequence[DiffStep]) -> list[str]:
     """List the tasks of the last real change and of the minor ones on top of it, newest first."""
     offered = [step for step in reversed(steps) if step.undo]
     last = next((place for place, step in enumerate(offered) if not step.is_minor), len(offered))
     return [step.task_id for step in offered[: last + 1]]
 
 
-def telling(steps: Sequence[Step], most: int) -> list[Step]:
+def telling(steps: Sequence[DiffStep], most: int) -> list[DiffStep]:
     """Choose the steps to show where not all fit: the latest real changes, and only then minor ones."""
     chosen = sorted(range(len(steps)), key=lambda place: (steps[place].is_minor, -place))[:most]
     return [steps[place] for place in sorted(chosen)]
@@ -63,7 +63,7 @@ class Comparison(NamedTuple):
     second: Moment
     unsettled: list[Event]
     """In order: the commits that either point leaves out, or that have a rival from another replica."""
-    steps: dict[str, Step]
+    steps: dict[str, DiffStep]
     """Of those that apply at one point only, by id."""
 
 
@@ -81,7 +81,7 @@ class Change(Protocol):
         """Each after "-", "+" or a space. A purged one is empty."""
 
     @property
-    def steps(self) -> list[Step]: ...
+    def steps(self) -> list[DiffStep]: ...
 
     @property
     def undo(self) -> list[str]:
@@ -93,7 +93,7 @@ class Change(Protocol):
 class Deferred:
     """Stands in for a change whose two sides are not read until it is shown. It needs its view to be open."""
 
-    def __init__(self, name: str, steps: list[Step], read: Callable[[str], Change]) -> None:
+    def __init__(self, name: str, steps: list[DiffStep], read: Callable[[str], Change]) -> None:
         self.name, self.steps, self.read = name, steps, read
 
     def __getattr__(self, attribute: str) -> Any:

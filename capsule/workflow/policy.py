@@ -18,7 +18,7 @@ from t2a.store.format.event import Event, Json
 from t2a.store.format.roots import JOINED, is_join
 
 if TYPE_CHECKING:
-    from t2a.capsule.tools.comparison import Comparison, Section, Step
+    from t2a.capsule.tools.comparison import Comparison, DiffStep, Section
 
 _NAME = "t2a-policy"
 _FORMAT_1_KEYS = ("disabled_checks", "decay_rate", "prune_threshold")
@@ -98,7 +98,7 @@ class PolicyChange(NamedTuple):
     name: str
     old: str
     new: str
-    steps: list[Step]
+    steps: list[DiffStep]
     label: str = "setting"
 
     @property

@@ -111,7 +111,7 @@ def _schema_fault(past: View, task: Task, proposal: Event) -> str | None:
     """Hold an answer against its recorded schema, for a tool whose own checks are not installed here."""
     if task.handoff is None:
         return None
-    from t2a.capsule.protocol.bounded_schema import Budget, Unusable, bounded
+    from t2a.capsule.protocol.bounded_schema import Budget, UnusableSchema, bounded
 
     schema = capsule_file(past, task.handoff, "output_schema")
     output = require_text(past, proposal, OUTPUT_TEXT)
@@ -120,7 +120,7 @@ def _schema_fault(past: View, task: Task, proposal: Event) -> str | None:
         faults = bounded(json.dumps(parse_json(schema))).faults(answer, len(output), Budget(len(output)))
     except BadJson:
         return "json"
-    except Unusable:
+    except UnusableSchema:
         return None
     # Python's patterns made the decision. RE2's differ on other scripts, control characters and `{,n}`.
     if b'"pattern' in schema and (b"{," in schema or re.search(r'\\u|\\n"', json.dumps(answer))):

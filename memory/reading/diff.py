@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeGuard
 
 from t2a.capsule.reading.describe import one_line
 from t2a.capsule.tools.case import Review
-from t2a.capsule.tools.comparison import Change, Comparison, Deferred, Section, Step, telling, undo_of
+from t2a.capsule.tools.comparison import Change, Comparison, Deferred, DiffStep, Section, telling, undo_of
 from t2a.memory.evidence.here import Here
 from t2a.memory.model.fields import CITATIONS, OPTIONAL, in_words, labels_in_words
 from t2a.memory.model.record import NOT_REVIEWED, MemoryRecord, record_of
@@ -26,7 +26,7 @@ class MemoryChange(NamedTuple):
     after: MemoryRecord | None
     fields: list[str]
     """Of a memory's fields, `pinned` and `confidence`, what differs but for decay."""
-    steps: list[Step]
+    steps: list[DiffStep]
     """Oldest first. Empty if time alone did it."""
     is_restorable: bool = False
     """Of a pruned one: whether `restore` would be accepted now."""
@@ -110,7 +110,7 @@ class MemoryChange(NamedTuple):
 def compare(comparison: Comparison) -> list[Section]:
     present, first, second, unsettled, steps = comparison
     # Of every memory whose state at either point may not be that of the present.
-    steps_of: defaultdict[str, list[Step]] = defaultdict(list)
+    steps_of: defaultdict[str, list[DiffStep]] = defaultdict(list)
     for commit in unsettled:
         for memory_id in memories_in(commit):
             steps_of[memory_id].extend([steps[commit.id]] if commit.id in steps else [])
@@ -146,7 +146,7 @@ def compare(comparison: Comparison) -> list[Section]:
     ]
 
 
-def _sections_of_new(present: View, time: float, steps_of: dict[str, list[Step]]) -> dict[str, str]:
+def _sections_of_new(present: View, time: float, steps_of: dict[str, list[DiffStep]]) -> dict[str, str]:
     """Place the memories whose every version lies between the points, by their present state."""
     query = """SELECT id, expiry >= ?, (SELECT count(*) FROM memory_versions WHERE memory_id = memories.id)
         FROM memories WHERE id IN (SELECT value FROM json_each(?)) AND life != ?"""

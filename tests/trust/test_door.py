@@ -209,9 +209,7 @@ def test_the_same_graft_with_the_true_signature_is_taken(team, remote, weakening
 def test_a_writer_who_approves_or_enrols_is_turned_away(team, remote, member, monkeypatch):
     ada, bo = team
     held = bo.t2a("policy", "set", "disabled_checks", "test", "--json", code=3).json
-    assert (
-        "not have the approver role" in bo.t2a("approve", held["task_id"], "--key", bo.key, code=2).err
-    )
+    assert "not have the approver role" in bo.t2a("approve", held["task_id"], "--key", bo.key, code=2).err
     enrolment = "add", "bo", f"{bo.key}.pub", "--role", "admin"
     assert "does not have the admin role" in bo.trust(*enrolment, code=2).err
     with monkeypatch.context() as patched:  # As a changed t2a would.

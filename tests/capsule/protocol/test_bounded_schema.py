@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from t2a.capsule.protocol.bounded_schema import BoundedSchema, Budget, Unusable
+from t2a.capsule.protocol.bounded_schema import BoundedSchema, Budget, UnusableSchema
 
 DRAFT_7 = "http://json-schema.org/draft-07/schema#"
 EVIL, BAIT = "^(a+)+$", "a" * 5000 + "!"
@@ -58,5 +58,5 @@ def doubling(levels):
     ids=range(10),
 )
 def test_a_schema_that_cannot_be_bounded_is_refused(schema):
-    with pytest.raises(Unusable):
+    with pytest.raises(UnusableSchema):
         BoundedSchema(schema)
