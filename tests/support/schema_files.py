@@ -8,8 +8,8 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema
 
+from support.memory_answer import MemoryOutput
 from t2a.constraints.model.records import AgentProposal
-from t2a.memory.handoffs.answer import MemoryOutput
 from t2a.schemas.published import schema_path
 
 MODELS: dict[str, type[BaseModel]] = {
