@@ -1,7 +1,7 @@
 """The memory checks. Each is one function from an operation in its context to violations."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
 
@@ -105,9 +105,8 @@ class Operation(NamedTuple):
     @property
     def is_local(self) -> bool:
         """Whether it is a `forget` that holds only where the memory is broken."""
-        return self.fields["op"] == "forget" and (
-            self.fields.get("here") or is_repair(self.context.case.task)
-        )
+        is_limited = self.fields.get("here") or is_repair(self.context.case.task)
+        return self.fields["op"] == "forget" and bool(is_limited)
 
     def targets(self) -> list[tuple[str, str, State | None]]:
         touched = self.context.touched
@@ -115,6 +114,12 @@ class Operation(NamedTuple):
 
     def states(self) -> list[State]:
         return [state for _, _, state in self.targets() if state]
+
+
+def read_of(name: str, states: Iterable[State | None], duplicates: Json) -> Json:
+    """Make a validation's `read`: the versions of these memories under `name`, and of any duplicates."""
+    versions = {state.id: state.version for state in states if state}
+    return {key: facts for key, facts in ((name, versions), ("duplicates", duplicates)) if facts}
 
 
 def is_repair(task: Task) -> bool:
@@ -136,9 +141,8 @@ def claim(op: Operation) -> Iterator[Violation]:
         given = op.fields.get(field) or ""
         text = given if isinstance(given, str) else "".join(given)
         if not text.isascii() and any("\ud800" <= character <= "\udfff" for character in text):
-            yield op.violation(
-                "claim", "invalid_unicode", field, "it is not valid Unicode. Send it as UTF-8."
-            )
+            message = "it is not valid Unicode. Send it as UTF-8."
+            yield op.violation("claim", "invalid_unicode", field, message)
 
 
 def limit(op: Operation) -> Iterator[Violation]:
@@ -164,9 +168,8 @@ def field_value(op: Operation) -> Iterator[Violation]:
 
 def confidence(op: Operation) -> Iterator[Violation]:
     if not 0 <= (op.fields.get("confidence") or 0) <= 1:
-        yield op.violation(
-            "confidence", "out_of_range", "confidence", "use a number from 0 to 1, or omit it."
-        )
+        message = "use a number from 0 to 1, or omit it."
+        yield op.violation("confidence", "out_of_range", "confidence", message)
 
 
 def changeable(op: Operation) -> Iterator[Violation]:
@@ -179,9 +182,8 @@ def changeable(op: Operation) -> Iterator[Violation]:
             message = f"operation {first[0]} already changes {name}. Change each memory once."
             yield op.violation("scope", "changed_twice", field, message)
         elif state.life == PURGED:
-            yield op.violation(
-                "stale", "memory_purged", field, f"{name} was purged. Add a new memory instead."
-            )
+            message = f"{name} was purged. Add a new memory instead."
+            yield op.violation("stale", "memory_purged", field, message)
         elif state.life != ALIVE and op.fields["op"] != "restore":
             fate = f"was merged into {state.merged_into}" if state.merged_into else "is forgotten"
             message = f"{name} {fate}. Leave it, or bring it back first with `t2a-memory restore {name}`."
@@ -305,11 +307,10 @@ def not_yet(subject: object) -> Iterator[Violation]:
 def duplicate(op: Operation) -> Iterator[Violation]:
     context, view = op.context, op.context.case.view
     own = {name: state for _, name, state in op.targets()}
+    state = next(iter(own.values()), None)
     if "statement" in op.fields:
         field, statement = "statement", op.fields["statement"]
-    elif (
-        op.fields["op"] != "forget" and (state := next(iter(own.values()))) and not state.is_active(view.time)
-    ):
+    elif op.fields["op"] != "forget" and state and not state.is_active(view.time):
         field, statement = "memory_id", state.text.statement  # It is about to be active again.
     else:
         return
@@ -327,9 +328,8 @@ def duplicate(op: Operation) -> Iterator[Violation]:
                 remedy = f"To confirm it, run `t2a-memory reinforce {other.id}`."
                 if other.confidence(view.time) < 1 - REINFORCEMENT:
                     remedy += " Add --confidence 1 if it should last as long as a new one."
-            yield op.violation(
-                "duplicate", "already_stored", field, f"already stored as {other.id}. {remedy}"
-            )
+            message = f"already stored as {other.id}. {remedy}"
+            yield op.violation("duplicate", "already_stored", field, message)
             return
 
 
@@ -349,9 +349,8 @@ def grounding(op: Operation) -> Iterator[Violation]:
                 *op.seen.get("real", ()),
             ]
         )
-        for kind, spelling in dict.fromkeys(
-            found for found in earlier.ungrounded(statement) if found in missing
-        ):
+        invented = (found for found in earlier.ungrounded(statement) if found in missing)
+        for kind, spelling in dict.fromkeys(invented):
             message = (
                 f"the {kind} {spelling[:200]} is in neither the input nor the memories changed. "
                 "Copy it exactly from there, cite the file that has it, or leave it out."

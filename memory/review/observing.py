@@ -32,11 +32,10 @@ def observe(case: Case, operations: list[Any]) -> Json | None:
             if found:
                 seen.setdefault(at, {})[name] = found
 
-    held = [
-        each for each in case.task.of_type("validation", case.proposal) if each.outcome == "needs_approval"
-    ]
-    if held:  # The writer's branch decides what a change replaces, wherever its approver stands.
-        recorded = _recorded(case.view, held[0])
+    validations = case.task.of_type("validation", case.proposal)
+    if held := next((each for each in validations if each.outcome == "needs_approval"), None):
+        # The writer's branch decides what a change replaces, wherever its approver stands.
+        recorded = _recorded(case.view, held)
         for name in (CHECKOUT, LEFT_OUT):
             add(name, {at: found.get(name) for at, found in recorded.items()})
     else:

@@ -65,10 +65,8 @@ def changes_of(
     """Yield a checked operation's changes. `states` are of its memories, and `seen` is of its files."""
     op = fields["op"]
     if writes := OPERATIONS[op].writes:
-        yield (
-            {"op": op, **_address(states[0]), **writes(fields, states[0])},
-            _text(fields, states[0].text, seen),
-        )
+        change = {"op": op, **_address(states[0]), **writes(fields, states[0])}
+        yield change, _text(fields, states[0].text, seen)
         return
     # From the proposal's id, so that replicas never collide, and a commit made on two of them is one memory.
     memory_id = "m-" + sha256(f"{proposal_id} {position}".encode()).hexdigest()[:12]

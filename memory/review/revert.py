@@ -34,10 +34,11 @@ _ENOUGH = 20
 class RevertPlan(NamedTuple):
     violations: list[Violation]
     changes: list[PlannedChange]
-    read: Json
     commit_ids: list[str]
     states: dict[str, State]
     """Of the memories that those commits changed, as they are now."""
+    twins: dict[str, int]
+    """The version of each other memory that says what one of them would."""
 
 
 class Reversal(NamedTuple):
@@ -55,7 +56,7 @@ def plan(case: Case, task_ids: Sequence[str]) -> RevertPlan:
     commits, states, violations = reverted(case, task_ids)
     without = None if is_before_rule_3(case) else Without(view, commits)
     if without and commits and all(undoers := [undone_by(view, each) for each in commits]):
-        return RevertPlan([_already_reverted(undoers[0])], [], {}, [], {})
+        return RevertPlan([_already_reverted(undoers[0])], [], [], {}, {})
     undos = []
     for now in counted("Checking", states.values(), len(states)):
         outcome = _undo(view, commits, now, without)
@@ -76,7 +77,7 @@ def plan(case: Case, task_ids: Sequence[str]) -> RevertPlan:
         named = "these tasks" if task_ids[1:] else f"task {task_ids[0]}"
         violations.append(refusal("nothing_to_undo", f"{named} left nothing to undo."))
     changes = [change_for(undo, by_rule_3=bool(without)) for undo in undos]
-    return RevertPlan(list(dict.fromkeys(violations)), changes, read_of(states, twins), list(commits), states)
+    return RevertPlan(list(dict.fromkeys(violations)), changes, list(commits), states, twins)
 
 
 def reverted(
@@ -102,11 +103,6 @@ def reverted(
     changes = (change for commit in reached.values() for change in commit.data["effect"]["changes"])
     names = dict.fromkeys(change["memory"] for change in changes if change["op"] != RENEW)
     return commits, {name: state for name in names if (state := queries.state_of(view, name))}, []
-
-
-def read_of(states: dict[str, State], twins: dict[str, int]) -> Json:
-    versions = {name: state.version for name, state in states.items()}
-    return {name: facts for name, facts in (("reverted", versions), ("duplicates", twins)) if facts}
 
 
 def _undo(
@@ -181,11 +177,8 @@ def change_for(undo: Reversal, *, by_rule_3: bool) -> PlannedChange:
         change["strength"] = list(wanted.strength)
     if (wanted.life, wanted.merged_into) != (now.life, now.merged_into):
         change |= {"life": wanted.life} | ({"into": wanted.merged_into} if wanted.merged_into else {})
-    if (
-        wanted.text == now.text
-        and len(wanted.rivals) >= len(now.rivals)
-        and _standing(wanted) == _standing(now)
-    ):
+    settles_conflict = len(wanted.rivals) < len(now.rivals)
+    if wanted.text == now.text and not settles_conflict and _standing(wanted) == _standing(now):
         return change, None
     if by_rule_3 and any(each.text.is_watched for each in (*now.wordings, *wanted.wordings)):
         change |= _standing_again(wanted, now.is_branched or wanted.is_branched)

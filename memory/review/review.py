@@ -37,10 +37,7 @@ def review(case: Case) -> Review:
     violations = _whole(case)
     for op in counted("Checking", operations, len(operations)):
         violations += violations_in(op, enabled)
-    versions = {state.id: state.version for state in context.touched.values() if state}
-    read = {
-        name: facts for name, facts in (("versions", versions), ("duplicates", context.duplicates)) if facts
-    }
+    read = checks.read_of("versions", context.touched.values(), context.duplicates)
     if violations:
         return Review(violations, read=read)
     changes = [(op.position, change) for op in operations for change in _changes(op)]
@@ -49,30 +46,24 @@ def review(case: Case) -> Review:
 
 
 def _changes(op: Operation) -> Iterator[PlannedChange]:
-    fields, states = _as_meant(op) | _merged_kind(op), _as_kept(op)
+    fields, states = op.fields | _implied(op), _as_kept(op)
     for change, text in changes_of(fields, states, op.context.case.proposal.id, op.position, op.seen):
         if "told" in op.standing:
             change = branching.in_checkout(change, text, states[0], op.standing, is_local=op.is_local)
         yield change, text
 
 
-def _as_meant(op: Operation) -> Json:
-    """Give full confidence to what the user states again. A consolidation states nothing again."""
-    case = op.context.case
-    if case.task.handoff is None or case.task.handoff.data.get("consolidates"):
-        return op.fields
-    is_unstated = op.fields["op"] in ("reinforce", "update") and op.fields.get("confidence") is None
-    if is_unstated and case.versions.get(TOOL_NAME) != "1":
-        return {**op.fields, "confidence": 1}
-    return op.fields
-
-
-def _merged_kind(op: Operation) -> Json:
-    """Keep a decision or a lesson from becoming a fact in a merge that names no kind."""
-    if op.fields["op"] != "merge" or op.fields.get("kind") or revert.is_before_rule_3(op.context.case):
+def _implied(op: Operation) -> Json:
+    """Give the fields that an agent's answer means without saying."""
+    case, name = op.context.case, op.fields["op"]
+    if case.task.handoff is None or case.versions.get(TOOL_NAME) == "1":
         return {}
-    kinds = {state.kind for state in op.states()}
-    return next(({"kind": kind} for kind in (DECISION, LESSON) if kind in kinds), {})
+    if name == "merge" and not op.fields.get("kind") and not revert.is_before_rule_3(case):
+        kinds = {state.kind for state in op.states()}  # A decision or a lesson must not become a fact.
+        return next(({"kind": kind} for kind in (DECISION, LESSON) if kind in kinds), {})
+    # What the user states again has full confidence. A consolidation states nothing again.
+    is_stated_again = name in ("reinforce", "update") and not case.task.handoff.data.get("consolidates")
+    return {"confidence": 1} if is_stated_again and op.fields.get("confidence") is None else {}
 
 
 def _as_kept(op: Operation) -> list[State]:
@@ -88,9 +79,10 @@ def _review_revert(case: Case) -> Review:
     fields = case.output["operations"][0]
     task_ids, is_withdrawal = [fields["task_id"], *fields.get("with_tasks", ())], "by" in fields
     plan = (withdrawal.plan if is_withdrawal else revert.plan)(case, task_ids)
+    read = checks.read_of("reverted", plan.states.values(), plan.twins)
     if violations := _changed_since_held(case, plan) or plan.violations:
-        return Review(violations, read=plan.read)
-    effect = holding.Effect(case, [(0, change) for change in plan.changes], plan.states, plan.read)
+        return Review(violations, read=read)
+    effect = holding.Effect(case, [(0, change) for change in plan.changes], plan.states, read)
     facts: Json = {"reverts": plan.commit_ids if plan.commit_ids[1:] else plan.commit_ids[0]}
     return _accepted(effect, [], **facts, **({"withdraws": True} if is_withdrawal else {}))
 

@@ -55,7 +55,7 @@ def plan(case: Case, task_ids: Sequence[str]) -> RevertPlan:
     if not (violations or changed or has_standing_work):
         violations.append(revert.refusal("nothing_to_undo", "nothing of their work is left in force."))
     changes = [_change(now, wanted[now.id], bool(without)) for now in changed]
-    return RevertPlan(violations, changes, revert.read_of(states, twins), list(commits), states)
+    return RevertPlan(violations, changes, list(commits), states, twins)
 
 
 def _wanted(view: View, without: Without, now: State) -> State:
@@ -73,17 +73,11 @@ def _decaying_from_now(state: State) -> State:
 def _wanted_by_rule_2(view: View, commits: Collection[str], now: State) -> State:
     """Give each register the latest value that somebody else wrote, as the undos of t2a 0.2 did."""
     versions = queries.standing(view, queries.versions_of(view, now.id))
-    dropped = {
-        version.event_id for version in versions if version.event_id in commits and version.op != RENEW
-    }
+    dropped = {each.event_id for each in versions if each.event_id in commits and each.op != RENEW}
     dropped |= _cancelling_out(view, versions)
     wrong = _carrying_words_of(versions, dropped)
-    rest = [
-        (_blank(version) if version.event_id in dropped else version)._replace(
-            text=None if version.event_id in wrong else version.text
-        )
-        for version in versions
-    ]
+    rest = [_blank(each) if each.event_id in dropped else each for each in versions]
+    rest = [each._replace(text=None) if each.event_id in wrong else each for each in rest]
     is_worded = any(version.text for version in rest)
     wanted = resolve(rest, view.void) if is_worded else None
     if wanted is None or wanted.text == NO_TEXT:  # Nobody else's words are there to go back to.

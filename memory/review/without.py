@@ -33,7 +33,7 @@ _WORDING = ("statement", "watched")
 """The watched paths are read from the statement, so the two go together."""
 
 
-class _History:
+class _Timeline:
     """A memory's versions so far, oldest first, and the state after each."""
 
     def __init__(self, start: Version) -> None:
@@ -78,7 +78,7 @@ class Without:
     def _made_again(self, versions: list[Version], now: State) -> list[Version]:
         strength = now.strength._replace(base=1.0, since=versions[0].time)
         start = Version(-1, "", 0, now.id, "add", 0, "", [], _DEFAULTS, None, strength, None, None)
-        was, would = _History(start), _History(start)
+        was, would = _Timeline(start), _Timeline(start)
         # By task, since two replicas may have committed the same one.
         undone = {version.source for version in versions if self.is_undone(version.event_id)}
         is_sealed = any(version.words is not None for version in versions)
@@ -130,9 +130,8 @@ class Without:
 
 def _blank(version: Version) -> Version:
     """Keep a version's place among the others, and nothing that it wrote."""
-    return Version(*version[:8], text=None, pinned=None, strength=None, life=None, merged_into=None)._replace(
-        is_said=version.is_said
-    )
+    blank = Version(*version[:8], text=None, pinned=None, strength=None, life=None, merged_into=None)
+    return blank._replace(is_said=version.is_said)
 
 
 def _revised(state: State, version: Version) -> State:
