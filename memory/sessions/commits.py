@@ -85,7 +85,7 @@ def reflog(top: str, most: int) -> list[str]:
     return []
 
 
-def made_since(top: str, entries: list[Json], until: float | None) -> tuple[str, dict[str, tuple[str, Json]]]:
+def made_since(top: str, entries: list[Json], until: float) -> tuple[str, dict[str, tuple[str, Json]]]:
     """Walk the reflog back to the first of a journal's entries, and return the branch of that time.
 
     Also return each commit that was made since, with its branch and the last entry before it.
@@ -105,7 +105,7 @@ def made_since(top: str, entries: list[Json], until: float | None) -> tuple[str,
             before.pop()
         if not before:
             break
-        if re.match(r"(commit|cherry-pick|revert|am)\b", cause) and (until is None or time <= until):
+        if re.match(r"(commit|cherry-pick|revert|am)\b", cause) and time <= until:
             places[commit] = branch, before[-1]
         elif left := re.match(r"checkout: moving from (\S+)", cause):
             branch = left[1]

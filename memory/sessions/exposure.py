@@ -1,7 +1,7 @@
 """Who was shown which version of a memory, and when: from receipts, from capsules, and from open sessions."""
 
 from collections.abc import Collection, Iterator, Sequence
-from itertools import chain, islice, pairwise
+from itertools import chain, islice, pairwise, takewhile
 from typing import Any, NamedTuple
 
 from t2a.memory.evidence.project import Project
@@ -45,8 +45,13 @@ class Showing(NamedTuple):
         return self._asdict()
 
 
-def exposure(view: View, memory_ids: Collection[str], most: int | None = None) -> list[Showing]:
-    """List the showings of these memories, oldest first. `most` reads only so many of the latest receipts."""
+def exposure(
+    view: View, memory_ids: Collection[str], most: int | None = None, depth: int = 0
+) -> list[Showing]:
+    """List the showings of these memories, oldest first.
+
+    `most` reads only so many of the latest receipts, and `depth` only the capsules from there on.
+    """
     receipts, versions = Receipts(view), {name: versions_by_prefix(view, name) for name in memory_ids}
     found, later = [], []
     for session in dict.fromkeys(islice(receipts.sessions(*(f"shown {name}" for name in versions)), most)):
@@ -61,16 +66,16 @@ def exposure(view: View, memory_ids: Collection[str], most: int | None = None) -
         showing._replace(commits=[commit.to_json(subjects) for commit in commits])
         for showing, commits in zip(found, later, strict=True)
     ]
-    naming = None if len(versions) > 1 else next(iter(versions), None)
-    for handoff in view.events(types=["handoff"], naming=naming):
+    handoffs = view.events(types=["handoff"], naming=next(iter(versions)) if len(versions) == 1 else None)
+    for handoff in takewhile(lambda each: each.depth >= depth, handoffs) if versions else ():
         found += _offered(view, handoff, versions)
     return sorted(found, key=lambda each: (each.at, each.actor, each.version, each.memory_id))
 
 
 def exposure_to(view: View, commits: Collection[Event]) -> list[Showing]:
-    """The showings of the versions that these commits of memory made, and of any that kept their words."""
-    ids = {commit.id for commit in commits}
-    showings = exposure(view, {name for commit in commits for name in memories_in(commit)})
+    """List the showings of the versions that these commits made, and of any that kept their words."""
+    ids, oldest = {commit.id for commit in commits}, min((commit.depth for commit in commits), default=0)
+    showings = exposure(view, {name for commit in commits for name in memories_in(commit)}, depth=oldest)
     return [showing for showing in showings if ids & {showing.commit_id, showing.text_commit_id}]
 
 

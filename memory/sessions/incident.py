@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import dropwhile
 
 from t2a.capsule.protocol.verdict import Verdict
@@ -45,19 +45,18 @@ def revert_by(
             raise InputError("Memory has changed since the preview, so nothing was undone. Preview it again.")
         return _proposal(actor, details["tasks"])
 
-    request = (
-        f"revert --by {actor}" + (f" --since {since}" if since else "") + (f": {reason}" if reason else "")
+    command = f"revert --by {actor}" + (f" --since {since}" if since else "")
+    verdict = workflow.direct(
+        workflow.tools[TOOL_NAME], f"{command}: {reason}" if reason else command, propose
     )
-    verdict = workflow.direct(workflow.tools[TOOL_NAME], request, propose)
     return verdict._replace(details={**verdict.details, **details})
 
 
 def left_in_user_home(user: Workflow, actor: str, since: str | None) -> list[str]:
     """What an agent captures from the user's words goes there, and not to the project."""
     count = len(user.read(lambda view: commits_by(view, actor, TOOL_NAME, _start(since))))
-    return [f"They also made {count:,} of the commits in the user's home, which --user reaches."] * bool(
-        count
-    )
+    note = f"They also made {count:,} of the commits in your personal home. Add --user to undo those."
+    return [note] if count else []
 
 
 def _start(since: str | None) -> float | None:
@@ -71,58 +70,43 @@ def _proposal(actor: str, task_ids: list[str]) -> Json:
 
 def _survey(workflow: Workflow, view: View, actor: str, since: float | None) -> Verdict:
     everything = commits_by(view, actor, since=since)
-    commits = [
-        commit for commit in everything if commit.data["tool"] == TOOL_NAME and not only_renews(commit)
-    ]
+    commits = [each for each in everything if each.data["tool"] == TOOL_NAME and not only_renews(each)]
     task_ids = [commit.task_id or "" for commit in commits]
-    others = Counter(commit.data["tool"] for commit in everything if commit.data["tool"] != TOOL_NAME)
-    notes = [
-        f"Not undone: {count:,} of their commits to {tool}. `t2a diff` with --by shows how to undo them."
-        for tool, count in others.items()
-    ]
     standing = [commit for commit in commits if not undone_by(view, commit.id)]
     people = sorted({person for commit in standing if (person := credit_of(view, commit).person)})
-    if people[1:]:
-        notes.append(
-            f"These commits were made for {len(people):,} people: {', '.join(map(claimed, people))}."
-        )
-    details: Json = {
+    if commits:
+        preview = preview_direct(workflow.tools[TOOL_NAME], view, _proposal(actor, task_ids), limit=_ALL)
+        refusals, holds, changes = preview.refusals, preview.holds, preview.changes
+    else:
+        period = " since then" if since else ""
+        message = f"{actor!r:.80} changed no memory here{period}. `t2a log --type commit` shows who did."
+        refusals, holds, changes = [Violation(REVERT, "nothing_to_undo", "", message)], [], []
+    memories = [_with_remarks(change) for change in changes if isinstance(change, MemoryChange)]
+    outcomes = [(each["id"], each["after"]["version"], each["status"], each["new"]) for each in memories]
+    reworded = {each["id"] for each in memories if "statement" in each["fields"]}
+    showings = exposure_to(view, commits)
+    details = {
         "tasks": task_ids,
         "already_undone": len(commits) - len(standing),
         "choices": [f"{actor.partition(' for ')[0]} for {person}" for person in people if people[1:]],
-        "memories": [],
-        "kept": [],
-        "shown": [],
-        "derived": [],
-        "notes": notes,
-    }
-    if not commits:
-        message = (
-            f"{actor!r:.80} changed no memory in this home{' since then' if since else ''}. "
-            "`t2a log --type commit` names those who did."
-        )
-        return Verdict(
-            "rejected", "", (Violation(REVERT, "nothing_to_undo", "", message),), {**details, "plan": ""}
-        )
-    preview = preview_direct(workflow.tools[TOOL_NAME], view, _proposal(actor, task_ids), limit=_ALL)
-    memories = [_with_remarks(change) for change in preview.changes if isinstance(change, MemoryChange)]
-    showings = exposure_to(view, commits)
-    plan = [
-        task_ids,
-        [(each["id"], each["after"]["version"], each["status"], each["new"]) for each in memories],
-    ]
-    details |= {
         "memories": memories,
-        "kept": list(
-            _corrected(view, commits, {each["id"] for each in memories if "statement" in each["fields"]})
-        ),
+        "kept": list(_corrected(view, commits, reworded)),
         "shown": [showing.to_json() for showing in showings],
         "derived": list(_derived(workflow, view, showings, set(task_ids))),
-        "plan": digest(json.dumps(plan).encode())[:16],
+        "notes": list(_notes(everything, people)),
+        "plan": digest(json.dumps([task_ids, outcomes]).encode())[:16] if commits else "",
     }
-    if preview.refusals:
-        return Verdict("rejected", "", tuple(preview.refusals), details)
-    return Verdict("needs_approval" if preview.holds else "accepted", "", tuple(preview.holds), details)
+    if refusals:
+        return Verdict("rejected", "", tuple(refusals), details)
+    return Verdict("needs_approval" if holds else "accepted", "", tuple(holds), details)
+
+
+def _notes(commits: Sequence[Event], people: Sequence[str]) -> Iterator[str]:
+    others = Counter(commit.data["tool"] for commit in commits if commit.data["tool"] != TOOL_NAME)
+    for tool, count in others.items():
+        yield f"Not undone: {count:,} of their commits to {tool}. `t2a diff --by` shows how to undo them."
+    if people[1:]:
+        yield f"These commits were made for {len(people):,} people: {', '.join(map(claimed, people))}."
 
 
 def _with_remarks(change: MemoryChange) -> Json:

@@ -1,5 +1,6 @@
 """Work out, from the journal of a session, what its next receipt in one home would hold."""
 
+import math
 from contextlib import suppress
 
 from t2a.memory.evidence.git import GitFailed
@@ -26,8 +27,8 @@ def session_so_far(view: View, journal: Journal, *, is_ending: bool = False) -> 
     (shown, repeats), firings = _shown(view, entries), _firings(view, journal.key, entries)
     if not (shown or repeats or firings):
         return None
-    until = None if is_ending else journal.last_written + (0 if journal.has_ended else QUIET)
-    branch, made = _work(view, journal, entries, until)
+    until = journal.last_written + (0 if journal.has_ended else QUIET)
+    branch, made = _work(view, journal, entries, math.inf if is_ending else until)
     actor, sent = journal.actor or "", sum(entry.get("sent", 0) for entry in entries)
     return Receipt(journal.key, actor, entries[-1]["at"], shown, sent, branch, made, repeats, firings)
 
@@ -80,9 +81,7 @@ def _firings(view: View, session: str, entries: list[Json]) -> list[Firing]:
     return list(found.values())
 
 
-def _work(
-    view: View, journal: Journal, entries: list[Json], until: float | None
-) -> tuple[str, list[SessionCommit]]:
+def _work(view: View, journal: Journal, entries: list[Json], until: float) -> tuple[str, list[SessionCommit]]:
     """Find the branch on which a session began, and those of its commits that no receipt yet holds."""
     checkouts: dict[str, list[Json]] = {}
     for entry in (entry for entry in entries if "checkout" in entry):
