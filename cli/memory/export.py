@@ -10,7 +10,7 @@ from t2a.agents.rules.reading import in_force
 from t2a.capsule.protocol.screening import IncompleteCopy, secret_in
 from t2a.cli.options import Call, command, secrets_option
 from t2a.cli.output import plural, say, say_file, shell_words, warn
-from t2a.hosts.settings.files import Unusable, read_file
+from t2a.hosts.settings.files import BadFile, read_file
 from t2a.memory.tables import shortlist
 from t2a.memory.transfer.exporter import EXPORT_FORMATS
 from t2a.store.errors import InputError
@@ -84,7 +84,7 @@ def _keep_current(call: Call, into: Path, check: bool) -> None:
         old, new = file.text, with_block(file.text or "", block)
         if new != old and not check:
             file.replace(new)
-    except Unusable as error:
+    except BadFile as error:
         raise InputError(f"Cannot update {into}: {error}") from None
     except OSError as error:
         raise InputError(f"Cannot update {into}: {error.strerror}. Check the path.") from None

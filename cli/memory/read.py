@@ -78,12 +78,12 @@ def search(call: Call, query: str, limit: int, at: str | None, every_status: boo
 @click.option("--hook", is_flag=True, help="Fit the output to Claude Code's limit for a hook.")
 def brief(call: Call, max_chars: int, hook: bool) -> None:
     """Print what an agent should know at the start of its work: pins and recent changes first."""
-    if hook and not call.as_json:
-        from t2a.hosts.hooks import session_start
+    if hook:
+        from t2a.hosts.known.dialect import MOST_UNITS, Dialect
 
-        session_start.say_brief(call.memory(), max_chars)
-        return
-    briefing = call.memory().brief(max_chars)
+        briefing = call.memory().brief(min(max_chars, MOST_UNITS), measure=Dialect().size_of)
+    else:
+        briefing = call.memory().brief(max_chars)
     if call.as_json:
         say_json(briefing.to_json())
     elif briefing.text:

@@ -18,7 +18,7 @@ from t2a.cli.output import finish, plural, safe, say, say_styled, shell_words, s
 from t2a.hosts.install.catalog import hosts_in, project_root
 from t2a.hosts.install.steps import installed, steps_left
 from t2a.hosts.known.dialect import RULES
-from t2a.hosts.known.host import Step
+from t2a.hosts.known.host import Todo
 from t2a.memory.api import Memory
 from t2a.memory.reading.homes import Homes
 from t2a.memory.reading.unread_rules import rules_notice
@@ -206,7 +206,7 @@ def rules(home: Home) -> str:
 
 def hosts(home: Home) -> str:
     """What `install` set up, for the user and in this project, and the steps that it left to the user."""
-    found, steps = list[str](), list[Step]()
+    found, steps = list[str](), list[Todo]()
     for project in dict.fromkeys([None, None if project_root() == Path.home() else project_root()]):
         for host in hosts_in(project).values():
             if parts := installed(host):

@@ -70,9 +70,8 @@ if __name__ == "__main__":
     if os.environ.get("T2A_DEBUG"):
         main(sys.argv[1:])
     else:
-        os.dup2(
-            os.open(os.devnull, os.O_WRONLY), 2
-        )  # Some hosts show a warning to the user, or to the model.
+        # Some hosts show a warning to the user, or to the model.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
         with suppress(BaseException):
             main(sys.argv[1:])
     os._exit(0)

@@ -6,24 +6,27 @@ import os
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from t2a.hosts.hooks.report import Report, say
+from t2a.hosts.known import DIALECTS
 from t2a.hosts.known.dialect import CAPTURE, Hook
+from t2a.hosts.known.host import Host
 from t2a.memory.sessions.journal import LOCK_PATIENCE, Journal, key_of
 from t2a.memory.sessions.transcript import Transcript
 from t2a.store.errors import T2AError
-from t2a.store.home import Home, find_home
+from t2a.store.home import Home, checkouts_around, find_home
 
 if TYPE_CHECKING:
     from t2a.memory.reading.homes import Homes
 
 
-class Call:
+class HookCall:
     def __init__(
         self, owner: str, hook: Hook, options: Collection[str], home: str | None, report: Report
     ) -> None:
-        self.hook, self.report, self.dialect = hook, report, report.dialect
+        self._owner, self.hook, self.report, self.dialect = owner, hook, report, report.dialect
         self.parts = {*options} & {*hook.parts}
         self.installation = key_of(" ".join([owner, *sorted(options)]))
         """Differs between a user's hooks and a project's, which a host may both run."""
@@ -66,12 +69,21 @@ class Call:
 
     def is_first(self, journal: Journal | None, job: str) -> bool:
         """Claim a job at this event, unless the hook of another installation has."""
-        event = key_of(
-            repr((job, self.hook.moment, self.report.text("source"), self.report.reader, self.named_home))
-        )
+        event = job, self.hook.moment, self.report.text("source"), self.report.reader, self.named_home
         with suppress(OSError):
-            return not journal or journal.claim(event, self.installation)
+            return not journal or journal.claim(key_of(repr(event)), self.installation, self._copies)
         return True
+
+    @cached_property
+    def _copies(self) -> int:
+        """Count the files with a start hook that lacks --project, which t2a 0.2 left out in a project too."""
+        host = next(each for each in DIALECTS if each.name == self._owner)
+        if self.hook.moment not in ("start", "subagent") or not issubclass(host, Host):
+            return 1
+        project = host(next(checkouts_around(Path.cwd()), Path.cwd()))
+        files = {host().hook_file, (project.former() or project).hook_file}
+        texts = [path.read_bytes() for path in files if path.is_file()]
+        return sum(b" -m t2a.hosts.hooks " in text and b" --project" not in text for text in texts)
 
     def add_context(self, text: str) -> None:
         say(self.dialect.context(self.hook, "\n".join(filter(None, [text, self.reminder]))))

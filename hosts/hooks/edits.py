@@ -42,9 +42,8 @@ def _sides(path: str, given: Mapping[str, Any]) -> tuple[str, str]:
     for edit in given.get("edits") or [given]:
         old, new = ((_first(edit, names) or "").replace("\r\n", "\n") for names in (_OLD, _NEW))
         if old and old in after:
-            after = after.replace(
-                old, new, -1 if edit.get("replace_all") or edit.get("allow_multiple") else 1
-            )
+            is_everywhere = edit.get("replace_all") or edit.get("allow_multiple")
+            after = after.replace(old, new, -1 if is_everywhere else 1)
         else:  # Some hosts find a text that differs a little.
             before, after = f"{before}\n{old}", f"{after}\n{new}"
     return before, after

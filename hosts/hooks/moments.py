@@ -8,22 +8,25 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from t2a.hosts.hooks import question
-from t2a.hosts.hooks.call import Call
+from t2a.hosts.hooks.call import HookCall
 from t2a.hosts.hooks.report import Report, say
-from t2a.hosts.known.dialect import BRIEF, CAPTURE, RECALL, RULES
+from t2a.hosts.known.dialect import BRIEF, CAPTURE, MOST_UNITS, RECALL, RULES
+from t2a.memory.model.citation import DOUBTED
 from t2a.memory.sessions.journal import Journal, Sighting, sighting_of
 
 if TYPE_CHECKING:
     from t2a.memory.model.record import MemoryRecord
 
 _NO_MEMORY = "t2a: no memory was loaded. t2a-memory doctor says why."
+_BYTES_FOR_OTHERS = 1500
+"""In a brief, for what is neither a pin nor a conflict. The rest is recalled when its subject comes up."""
 
 
 def run(owner: str, moment: str, options: Collection[str], home: str | None, given: bytes) -> None:
     report = Report(owner, given)
     if report.dialect.name == owner or report.dialect.uses_borrowed_hooks:
         for hook in (each for each in report.dialect.hooks if each.moment == moment):
-            call = Call(owner, hook, options, home, report)
+            call = HookCall(owner, hook, options, home, report)
             try:
                 MOMENTS[moment](call)
             finally:
@@ -31,7 +34,7 @@ def run(owner: str, moment: str, options: Collection[str], home: str | None, giv
                     call.add_context("")
 
 
-def _start(call: Call) -> None:
+def _start(call: HookCall) -> None:
     with call.journal() as journal, suppress(OSError):
         if journal:
             journal.resume()
@@ -51,14 +54,14 @@ def _start(call: Call) -> None:
     _settle(call, None)
 
 
-def _brief(call: Call) -> None:
+def _brief(call: HookCall) -> None:
     with call.journal() as journal:
         if not call.is_first(journal, BRIEF):
             return
-    from t2a.hosts.hooks.session_start import fitted
+    from t2a.memory.reading.brief import brief
 
     try:
-        briefing = fitted(call.homes, call.dialect)
+        briefing = brief(call.homes, MOST_UNITS, call.dialect.size_of, _BYTES_FOR_OTHERS)
     except Exception:
         call.add_context(_NO_MEMORY)
         raise
@@ -66,9 +69,9 @@ def _brief(call: Call) -> None:
         _show(call, journal, briefing.text, [sighting_of(m, "brief") for m in briefing.memories])
 
 
-def _prompt(call: Call) -> None:
-    if leave := call.dialect.let_through():
-        say(leave)
+def _prompt(call: HookCall) -> None:
+    if call.dialect.prompt_answer:
+        say(call.dialect.prompt_answer)
     typed = call.report.typed
     # Some hosts send a stop hook's words as the next prompt.
     if not typed or question.OPENING in typed:
@@ -88,32 +91,26 @@ def _prompt(call: Call) -> None:
         _recall(call, "prompt", for_prompt(call.homes, typed))
 
 
-def _before(call: Call) -> None:
+def _before(call: HookCall) -> None:
     if RULES in call.parts:
         from t2a.hosts.hooks.rules import stop_if_broken
 
         if stop_if_broken(call):
             return
-    if RECALL in call.parts:
-        _recall(call, "command", _lessons(call))
+    if RECALL in call.parts and call.report.command:
+        from t2a.memory.sessions.recall import for_command
+
+        _recall(call, "command", for_command(call.homes, call.report.command))
 
 
-def _mcp(call: Call) -> None:
+def _mcp(call: HookCall) -> None:
     """Tell t2a's server where the agent works, since it stays behind when the agent enters a worktree."""
     if isinstance(given := call.report.fields.get("tool_input"), dict) and call.report.folder:
         arguments = {**given, "cwd": call.report.folder}
         say({"hookSpecificOutput": {"hookEventName": call.hook.event, "updatedInput": arguments}})
 
 
-def _lessons(call: Call) -> list[MemoryRecord]:
-    if not call.report.command:
-        return []
-    from t2a.memory.sessions.lessons import for_command
-
-    return for_command(call.homes, call.report.command)
-
-
-def _note_work(call: Call) -> None:
+def _note_work(call: HookCall) -> None:
     report = call.report
     with call.transcript() as transcript:
         if not transcript:
@@ -132,33 +129,32 @@ def _note_work(call: Call) -> None:
             transcript.note_run(report.command, report.output)
 
 
-def _tool(call: Call) -> None:
+def _tool(call: HookCall) -> None:
     _note_work(call)
     if RULES in call.parts:
         from t2a.hosts.hooks.rules import note_progress
 
         note_progress(call)
-    if RECALL not in call.parts:
+    if RECALL in call.parts:
+        _recall_for_tool(call, call.report.command, call.report.paths())
+
+
+def _recall_for_tool(call: HookCall, command: str, paths: list[str]) -> None:
+    if not (command or paths):
         return
-    lessons = _lessons(call)  # Not every host takes context before a call.
-    if not (paths := call.report.paths()):
-        _recall(call, "command", lessons)
-    else:
-        from t2a.memory.sessions.recall import doubted_among, for_files
+    from t2a.memory.sessions.recall import for_command, for_files, with_ids
 
+    found = for_command(call.homes, command) if command else []  # Not every host takes context before a call.
+    if paths:
         with call.journal() as journal:
-            faded = (
-                {each.memory for each in journal.in_context(call.report.reader) if each.is_faded}
-                if journal
-                else ()
-            )
-        broken = doubted_among(call.homes, faded) if faded else []
-        _recall(
-            call, "file", list({m.id: m for m in (*lessons, *broken, *for_files(call.homes, paths))}.values())
-        )
+            known = journal.in_context(call.report.reader) if journal else []
+        # A file does not recall a faded fact that no longer holds, yet whoever was shown it must be told.
+        faded = with_ids(call.homes, [each.memory for each in known if each.is_faded])
+        found += [*(each for each in faded if each.evidence in DOUBTED), *for_files(call.homes, paths)]
+    _recall(call, "file" if paths else "command", list({each.id: each for each in found}.values()))
 
 
-def _recall(call: Call, via: str, memories: Sequence[MemoryRecord]) -> None:
+def _recall(call: HookCall, via: str, memories: Sequence[MemoryRecord]) -> None:
     """A version is shown once, and once more if its source then changes."""
     if not (memories := [memory for memory in memories if not call.homes.reader_has(memory)]):
         return
@@ -175,7 +171,7 @@ def _recall(call: Call, via: str, memories: Sequence[MemoryRecord]) -> None:
         _show(call, journal, text, [*(wanted[memory.id] for memory in shown), *repeats])
 
 
-def _show(call: Call, journal: Journal | None, text: str, sightings: list[Sighting]) -> None:
+def _show(call: HookCall, journal: Journal | None, text: str, sightings: list[Sighting]) -> None:
     """Answer first, so that nothing is receipted if the host has stopped listening."""
     if text:
         call.add_context(text)
@@ -184,39 +180,40 @@ def _show(call: Call, journal: Journal | None, text: str, sightings: list[Sighti
             journal.note_shown(sightings, call.home, call.dialect.actor, call.report.reader, text)
 
 
-def _compact(call: Call) -> None:
+def _compact(call: HookCall) -> None:
     call.note(reader=call.report.reader, compacted=True)
 
 
-def _reply(call: Call) -> None:
+def _reply(call: HookCall) -> None:
     with call.transcript() as transcript:
         if transcript:
             transcript.note_reply(call.report.reply)
 
 
-def _stop(call: Call) -> None:
+def _stop(call: HookCall) -> None:
     report, dialect = call.report, call.dialect
+    if report.reader:  # A subagent has not heard the user.
+        return
     with call.transcript() as transcript:
-        if transcript and not report.reader:
+        if transcript:
             transcript.note_scheduled(report.scheduled())
             transcript.note_reply(report.reply)
-            transcript.note_stop(
-                report.time, dialect.prompts_for_hooks and dialect.was_put_off(report.fields)
-            )
-    if CAPTURE in call.parts and call.dialect.may_go_on(call.report.fields):
+            transcript.note_stop(report.time, dialect.prompts_for_hooks and report.was_put_off)
+    has_stopped_by_itself = report.text("status") in ("", "completed") and not report.was_put_off
+    if CAPTURE in call.parts and has_stopped_by_itself:
         with call.journal() as journal:
             if journal and question.is_due(journal):
-                say(call.dialect.go_on(question.question(journal, dialect, call.homes, call.named_home)))
+                say(dialect.go_on(question.question(journal, dialect, call.homes, call.named_home)))
 
 
-def _end(call: Call) -> None:
+def _end(call: HookCall) -> None:
     if call.report.session:
         journal = Journal.of(f"{call.dialect.actor} {call.report.session}")
         journal.end()
         _settle(call, journal)
 
 
-def _settle(call: Call, first: Journal | None) -> None:
+def _settle(call: HookCall, first: Journal | None) -> None:
     from t2a.memory.sessions.receipts import settle
     from t2a.store.remote.sharing import sync_in_background
 
@@ -224,7 +221,7 @@ def _settle(call: Call, first: Journal | None) -> None:
     sync_in_background(call.home)  # Only in a clone that asked for it.
 
 
-MOMENTS: dict[str, Callable[[Call], None]] = {
+MOMENTS: dict[str, Callable[[HookCall], None]] = {
     "start": _start,
     "subagent": _brief,
     "prompt": _prompt,

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from t2a.hosts.known.dialect import Dialect
-from t2a.memory.sessions.journal import LOCK_PATIENCE, Journal, key_of
+from t2a.memory.sessions.journal import LOCK_PATIENCE, Journal, key_of, sightings_in
 from t2a.store import clock, disk
 from t2a.store.home import Home, checkout_root
 
@@ -76,42 +76,28 @@ def is_due(journal: Journal) -> bool:
 
 def question(journal: Journal, dialect: Dialect, homes: Homes, named_home: Home | None) -> str:
     """Write the stop hook's question. It lists the decisions that the agent was given, for it to amend."""
-    from t2a.memory.evidence.here import Here
     from t2a.memory.model.fields import DECISION
-    from t2a.memory.model.record import record_of
-    from t2a.memory.sessions.recall import recollection
-    from t2a.memory.tables.queries import state_of
+    from t2a.memory.sessions.recall import recollection, with_ids
 
-    shown = dict.fromkeys(row[0] for entry in reversed(journal.entries()) for row in entry.get("shown", ()))
-    decisions = [
-        record_of(state, reading.time, reading.home)
-        for reading in homes.read(
-            lambda view: list(Here().applying(view, filter(None, (state_of(view, name) for name in shown))))
-        )
-        for state in reading.result
-        if state.kind == DECISION
-    ]
+    shown = with_ids(homes, [seen.memory for _, seen in sightings_in(reversed(journal.entries()))])
+    decisions = [memory for memory in shown if memory.kind == DECISION and memory.is_recalled]
     given = f" You were given these decisions:\n{recollection(decisions).text}" if decisions else ""
-    command = f"{_command(_program(), journal, named_home)} --actor {dialect.actor}"
+    command = f"{_commands(journal, named_home)[0]} --actor {dialect.actor}"
     text = _QUESTION.format(opening=OPENING, command=command, session=journal.key, given=given)
     return text + _FOR_A_PROGRAM if dialect.is_scripted() else text
 
 
 def reminder(journal: Journal, named_home: Home | None) -> str:
     """Write the line that goes with every prompt, in the fullest form that long paths leave room for."""
-    commands = [_command(program, journal, named_home) for program in (_program(), "t2a-memory")]
-    lines = [form.format(command) for command in commands for form in _REMINDERS]
+    lines = [form.format(command) for command in _commands(journal, named_home) for form in _REMINDERS]
     return next((line for line in lines if len(os.fsencode(line)) <= _REMINDER_BYTES), lines[-1])
 
 
-def _program() -> str:
+def _commands(journal: Journal, named_home: Home | None) -> list[str]:
+    """Write the session's `capture` command, with the program's whole path and with its bare name."""
     from t2a.hosts.install.commands import Commands, scripts_folder
-
-    return Commands(scripts_folder(), None).memory
-
-
-def _command(program: str, journal: Journal, named_home: Home | None) -> str:
     from t2a.hosts.settings.quoting import command_line
 
-    home = ["--home", str(named_home.path)] if named_home else []
-    return command_line([program, "capture", journal.key, *home])
+    arguments = ["capture", journal.key, *(["--home", str(named_home.path)] if named_home else [])]
+    programs = Commands(scripts_folder(), None).memory, "t2a-memory"
+    return [command_line([program, *arguments]) for program in programs]

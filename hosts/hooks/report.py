@@ -11,6 +11,7 @@ from typing import Any
 from t2a.hosts.known import DIALECTS
 
 _MOST_PATHS = 20
+_READ_OF_A_COMMAND = 4000
 _RESULT_FIELDS = ("tool_response", "tool_result", "tool_output", "error", "error_message")
 _OUTPUT_FIELDS = ("stdout", "stderr", "llmContent", "text_result_for_llm")
 # Hosts put their own text, and that of hooks and subagents, into a prompt between such tags. The match runs
@@ -33,7 +34,9 @@ class Report:
         self.session = next(filter(None, map(self.text, self.dialect.session_fields)), "")
         self.reader = self.text("agent_id")
         """A subagent, whose context is its own."""
+        self.arguments = _object(self.fields.get("tool_input"))
         self.is_edit = self.text("tool_name") in self.dialect.edit_tools
+        self.was_put_off = bool(self.fields.get(self.dialect.put_off_field))
 
     def text(self, name: str) -> str:
         return _text(self.fields.get(name))
@@ -48,12 +51,12 @@ class Report:
         prompt = self.text("prompt")
         if "<" in prompt:
             prompt = re.sub(_INJECTED, "\n", prompt)
-        return self.dialect.typed_in(prompt).strip()
+        return (prompt.partition(end)[0] if (end := self.dialect.prompt_end) else prompt).strip()
 
     @property
     def command(self) -> str:
         """The shell command of a tool call. Codex sends a patch in the same field."""
-        return "" if self.is_edit else _text(_object(self.fields.get("tool_input")).get("command"))
+        return "" if self.is_edit else _text(self.arguments.get("command"))
 
     @property
     def output(self) -> str:
@@ -76,34 +79,31 @@ class Report:
     def scheduled(self) -> list[str]:
         """The prompts that the agent has arranged to be sent later."""
         jobs = self.fields.get("session_crons")
-        jobs = jobs if isinstance(jobs, list) else [self.fields.get("tool_input")]
+        jobs = jobs if isinstance(jobs, list) else [self.arguments]
         return [prompt for job in jobs if (prompt := _text(_object(job).get("prompt")))]
 
     def paths(self) -> list[str]:
         """The files that a tool call read or changed. Of a shell command, the words that may be files."""
-        given = _object(self.fields.get("tool_input"))
         paths: list[str] = []
-        for value in map(given.get, self.dialect.path_fields):
+        for value in map(self.arguments.get, self.dialect.path_fields):
             paths += map(_path, value if isinstance(value, list) else [value])
-        command = _text(given.get("command"))
+        command = _text(self.arguments.get("command"))
         if "*** Begin Patch" in command:
             paths += re.findall(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$", command)
         elif command and "t2a-memory" not in command:
-            command = command[:4000]
-            words = [
-                "".join(each) for each in re.findall(r"""'([^']*)'|"([^"]*)"|([^\s;|&<>()'"]+)""", command)
-            ]
-            below = [
-                _text(given.get("workdir") or given.get("dir_path")),
-                *re.findall(r"^cd ([\w./-]+) *(?:&&|;)", command),
-            ]
-            words = [os.path.join(*below, _path(word)) for word in words]
-            is_removal = re.search(r"\b(?:rm|mv|del|Remove-Item|Move-Item)\b", command)
-            paths += [
-                word for word in words if os.path.isfile(word) or (is_removal and not os.path.isdir(word))
-            ]
+            folder = _text(self.arguments.get("workdir") or self.arguments.get("dir_path"))
+            paths += _files_in(command[:_READ_OF_A_COMMAND], folder)
         named = (os.path.join(_path(self.text("cwd")), path) for path in paths if path and path.isprintable())
         return list(dict.fromkeys(named))[:_MOST_PATHS]
+
+
+def _files_in(command: str, folder: str) -> list[str]:
+    """List the words of a shell command that are files, or that it may have removed."""
+    words = map("".join, re.findall(r"""'([^']*)'|"([^"]*)"|([^\s;|&<>()'"]+)""", command))
+    entered = re.findall(r"^cd ([\w./-]+) *(?:&&|;)", command)
+    paths = [os.path.join(folder, *entered, _path(word)) for word in words]
+    is_removal = re.search(r"\b(?:rm|mv|del|Remove-Item|Move-Item)\b", command)
+    return [path for path in paths if os.path.isfile(path) or (is_removal and not os.path.isdir(path))]
 
 
 def say(answer: object) -> None:

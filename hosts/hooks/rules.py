@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from t2a.agents.rules.language import BLOCK, FileEdit, ToolRule, command_line
 from t2a.agents.rules.reading import InForce, in_force, require_fetched
 from t2a.constraints.language.invisible import visible
-from t2a.hosts.hooks.call import Call
+from t2a.hosts.hooks.call import HookCall
 from t2a.hosts.hooks.report import say
 from t2a.memory.reading.unread_rules import NOTICE, note_rules, rules_notice
 from t2a.memory.sessions.journal import key_of
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _MOST_TOLD = 5
 
 
-def stop_if_broken(call: Call) -> bool:
+def stop_if_broken(call: HookCall) -> bool:
     """Deny the call if a rule says so, and tell whether it was denied."""
     if not (call.report.command or call.report.is_edit):
         return False
@@ -51,7 +51,7 @@ def stop_if_broken(call: Call) -> bool:
     return bool(stopping)
 
 
-def note_progress(call: Call) -> None:
+def note_progress(call: HookCall) -> None:
     """After a tool call, note what `needs` asks about: an edit of the project, or a command's success."""
     report = call.report
     if report.is_edit:
@@ -66,7 +66,7 @@ def note_progress(call: Call) -> None:
             call.note(succeeded=proved)
 
 
-def warning(call: Call) -> str:
+def warning(call: HookCall) -> str:
     """At a session's start, say if the rules cannot be read now, or could not at the last tool call."""
     notice = rules_notice(call.home)
     is_read = len(_read(call)) == 1 + bool(call.homes.user)
@@ -74,7 +74,7 @@ def warning(call: Call) -> str:
     return (notice or "") if is_read else NOTICE
 
 
-def _read(call: Call) -> list[tuple[Home, list[InForce]]]:
+def _read(call: HookCall) -> list[tuple[Home, list[InForce]]]:
     """Read the project's rules and the user's. A home that fails leaves the other's in force."""
     found, workflows = [], list(filter(None, [call.homes.own, call.homes.user]))
     for workflow in workflows:
@@ -85,7 +85,7 @@ def _read(call: Call) -> list[tuple[Home, list[InForce]]]:
     return found
 
 
-def _broken(call: Call, home: Home, found: Sequence[InForce]) -> list[InForce]:
+def _broken(call: HookCall, home: Home, found: Sequence[InForce]) -> list[InForce]:
     rules, text = [each.rule for each in found], call.report.command
     attempts: list[CommandLine | FileEdit] = [_command_line(call, rules)] if text and rules else []
     if rules and (not text or "*** Begin Patch" in text):
@@ -97,7 +97,7 @@ def _broken(call: Call, home: Home, found: Sequence[InForce]) -> list[InForce]:
     return [each for each in found if any(map(each.rule.is_broken_by, attempts))]
 
 
-def _command_line(call: Call, rules: Sequence[ToolRule]) -> CommandLine:
+def _command_line(call: HookCall, rules: Sequence[ToolRule]) -> CommandLine:
     return command_line(
         call.report.command, rules, windows=call.report.text("tool_name").lower() == "powershell"
     )

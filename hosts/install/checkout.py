@@ -24,9 +24,7 @@ def tracked_in(project: Path | None) -> set[Path]:
     if not project or not is_checkout(project):
         return set()
     if not has_git():
-        raise InputError(
-            "--project needs the `git` program, to tell the team's files from yours. Install Git."
-        )
+        raise InputError("--project needs Git, to tell the team's files from yours. Install Git.")
     return {project / name for name in run_in_checkout(project, "ls-files", "-z").out.split("\0")}
 
 

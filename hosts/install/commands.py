@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import sys
 import sysconfig
 from collections.abc import Collection
@@ -80,9 +79,7 @@ def scripts_folder() -> Path:
     for folder in folders:
         if all((folder / (name + _SUFFIX)).is_file() for name in ("t2a", "t2a-memory")):
             return folder
-    raise InputError(
-        "Cannot find the t2a and t2a-memory programs. Install t2a-ledger with pip, and run them."
-    )
+    raise InputError("Cannot find the t2a and t2a-memory programs. Install t2a-ledger again with pip.")
 
 
 def is_our_server(entry: Any) -> bool:
@@ -102,11 +99,6 @@ def parts_of(hook: Any) -> set[str]:
         return {BRIEF}
     ours = isinstance(command, str) and re.search(rf" -m {_HOOK_MODULE} \w+ \w+((?: --\w+)+)", command)
     return set(ours[1].split(" --")) & set(PARTS) if ours else set()
-
-
-def program_of(command: str) -> str:
-    """Return the program that one of our hooks runs."""
-    return shlex.split(command)[0]
 
 
 def runs_brief(hook: Any) -> bool:

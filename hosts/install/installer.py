@@ -7,15 +7,16 @@ from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from t2a.hosts.install import allow, checkout, entries
+from t2a.hosts.install import checkout, entries
 from t2a.hosts.install.commands import Commands
-from t2a.hosts.install.entries import SettingsEdit, UserOwned
+from t2a.hosts.install.document import Document
+from t2a.hosts.install.entries import UserOwned
 from t2a.hosts.install.manifest import ITSELF, Manifest, digest_of
 from t2a.hosts.install.steps import has_harmful_rules, installed, with_former
 from t2a.hosts.known.dialect import PARTS
 from t2a.hosts.known.host import ALLOWED, MCP, SERVER, Host
 from t2a.hosts.settings import json_edit
-from t2a.hosts.settings.files import TextFile, Unusable, read_file
+from t2a.hosts.settings.files import BadFile, TextFile, read_file
 from t2a.store.git.shield import exclude_file
 
 SKILLS = ("t2a", "t2a-memory")
@@ -23,6 +24,7 @@ KIT = ("t2a-tool-author",)
 _TEMPLATES = Path(__file__).parent.with_name("skills")
 
 Action = Literal["created", "updated", "unchanged", "removed", "kept", "failed"]
+SettingsEdit = Callable[[Document], None]
 
 
 class FileChange(NamedTuple):
@@ -70,18 +72,19 @@ class Installer:
         return self._changes
 
     def _install_settings(self, host: Host, wanted: set[str]) -> None:
-        additions: list[tuple[str, Path, SettingsEdit]] = []
-        if MCP in wanted:
-            additions.append((MCP, host.mcp_file, partial(entries.add_server, host, self._commands)))
-        if parts := wanted & {*PARTS}:
-            parts |= {*installed(host)} & {*PARTS}
-            additions.append(
-                ("hook", host.hook_file, partial(entries.add_hooks, host, self._commands, parts))
-            )
-        if ALLOWED in wanted:
-            additions += (("allow rule", *each) for each in allow.additions(host, self._commands))
-        for kind, path, edit in additions:
+        commands, parts = self._commands, {*wanted, *installed(host)} & {*PARTS}
+
+        def add(kind: str, path: Path, edit: SettingsEdit) -> None:
             self._attempt(host, kind, path, partial(self._add_entry, host, edit))
+
+        if MCP in wanted:
+            add(MCP, host.mcp_file, partial(entries.add_server, host, commands))
+        if wanted & parts:
+            add("hook", host.hook_file, partial(entries.add_hooks, host, commands, parts))
+        if ALLOWED in wanted and host.allow_file:
+            add("allow rule", host.allow_file, partial(entries.add_rules, host, commands))
+        if ALLOWED in wanted and host.server_approval:
+            add("allow rule", host.mcp_file, partial(entries.approve_tools, host))
         # An entry leaves the file of an earlier release only once its new file has it.
         placed = {c.kind: c.path for c in self._changes if c.host == host.title and not c.reason}
         for kind, path, edit in _removals(former) if (former := host.former()) else ():
@@ -91,16 +94,13 @@ class Installer:
     def uninstall(self, skills: Sequence[str], settings: bool) -> list[FileChange]:
         leaving = {host.name for host in self._hosts}
         staying = [host.title for host in self._readers if host.name in self._manifest.hosts - leaving]
-        files = list(self._skill_files(skills))
         if skills != KIT:
             self._manifest.hosts -= leaving
-        for index, (path, text) in enumerate(files):
+        for path, text in self._skill_files(skills):
             if not staying:
                 self._attempt(self._first, "skill", path, partial(self._remove_skill, text))
             elif path.exists():
-                # It may have to name another host as the actor now.
-                renamed = list(self._skill_files(skills))[index][1]
-                self._attempt(self._first, "skill", path, partial(self._leave_skill, renamed, staying))
+                self._attempt(self._first, "skill", path, partial(self._leave_skill, text, staying))
         for host in self._hosts if settings else ():
             edits = [removal for each in with_former(host) for removal in _removals(each)]
             for kind, path, edit in edits:
@@ -137,7 +137,7 @@ class Installer:
             action = step(self._planned.get(path) or read_file(path))
         except UserOwned as reason_to_keep:
             action, reason = "kept", str(reason_to_keep)
-        except Unusable as fault:
+        except BadFile as fault:
             action, reason = "failed", str(fault)
         except OSError as error:
             action, reason = "failed", f"{error.strerror}. Check its permissions and the free space."
@@ -154,7 +154,7 @@ class Installer:
         return action
 
     def _leave_skill(self, text: str, staying: Sequence[str], file: TextFile) -> Action:
-        self._put_skill(text, file)
+        self._put_skill(text, file)  # It may have to name another host as the actor now.
         raise UserOwned(f"the same folder serves {' and '.join(staying)}.")
 
     def _remove_skill(self, text: str, file: TextFile) -> Action | None:
@@ -166,24 +166,25 @@ class Installer:
     def _add_entry(self, host: Host, edit: SettingsEdit, file: TextFile) -> Action | None:
         if file.path.suffix == ".json" and not host.accepts_comments:
             json_edit.refuse_comments(file.text or "")
-        made = {ITSELF} if file.text is None else set()
-        if not (text := edit(file.text or "", made)) and file.text is None:
+        document = Document(file.path, file.text or "", {ITSELF} if file.text is None else set())
+        edit(document)
+        if not document.text and file.text is None:
             return None
-        action = self._write_personal(file, text, new_mode=0o600)
-        self._manifest.made_in(file.path).update(made)
+        action = self._write_personal(file, document.text, new_mode=0o600)
+        self._manifest.made_in(file.path).update(document.made)
         return action
 
     def _remove_entry(self, edit: SettingsEdit, file: TextFile) -> Action | None:
         if file.text is None or SERVER not in file.text:
             return None
-        made = self._manifest.made_in(file.path)
-        text = edit(file.text, made)
-        if text == file.text:
+        document = Document(file.path, file.text, self._manifest.made_in(file.path))
+        edit(document)
+        if document.text == file.text:
             return None
-        if ITSELF in made and text.strip() in ("", "{}") and not file.path.is_symlink():
+        if ITSELF in document.made and document.text.strip() in ("", "{}") and not file.path.is_symlink():
             self._delete(file)
         else:
-            self._write(file, text)
+            self._write(file, document.text)
         return "removed"
 
     def _put_manifest(self, file: TextFile) -> Action:
@@ -232,7 +233,7 @@ class Installer:
 
 def _removals(host: Host) -> Iterator[tuple[str, Path, SettingsEdit]]:
     if host.allow_file:
-        yield "allow rule", host.allow_file, partial(allow.remove, host)
+        yield "allow rule", host.allow_file, partial(entries.remove_rules, host)
     yield MCP, host.mcp_file, partial(entries.remove_server, host)
     yield "hook", host.hook_file, partial(entries.remove_hooks, host)
 

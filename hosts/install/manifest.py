@@ -8,7 +8,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from t2a.capsule.protocol.decoding import decode_text
-from t2a.hosts.settings.files import Unusable, read_file
+from t2a.hosts.settings.files import BadFile, read_file
 
 ITSELF = ""
 """Among the parts of a file or folder that t2a made: the whole of it."""
@@ -26,7 +26,7 @@ class Manifest:
         self.hosts: set[str] = set()
         """Those that the skills were installed for. t2a 0.1 did not record them."""
         self._made: defaultdict[str, set[str]] = defaultdict(set)
-        with suppress(OSError, Unusable, ValueError, TypeError, KeyError, AttributeError):
+        with suppress(OSError, BadFile, ValueError, TypeError, KeyError, AttributeError):
             stored = json.loads(read_file(self.path).text or "")
             self.digests = dict(stored["files"])
             self._made.update({name: set(map(str, parts)) for name, parts in stored["made"].items()})

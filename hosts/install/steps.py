@@ -1,26 +1,24 @@
 """What is installed in a host, and the steps that only the user can take. `install` and `doctor` say both."""
 
 import os
+import shlex
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
-from t2a.hosts.install import allow, entries
 from t2a.hosts.install.catalog import project_root
-from t2a.hosts.install.commands import is_our_server, parts_of, program_of
+from t2a.hosts.install.commands import parts_of
+from t2a.hosts.install.document import look_at
+from t2a.hosts.install.entries import fields_for, is_harmful, our_hooks, our_server, rules_in
 from t2a.hosts.known.dialect import CAPTURE, PARTS
-from t2a.hosts.known.host import ALLOWED, MCP, SERVER, Host, Setup, Step
-from t2a.hosts.settings import json_edit, toml_edit
-from t2a.hosts.settings.files import Unusable, read_file
+from t2a.hosts.known.host import ALLOWED, MCP, SERVER, Host, Setup, Todo
 
 
 def installed(host: Host) -> list[str]:
     """List what a host has, be it in today's files or in those of an earlier release."""
     found: set[str] = set()
     for each in with_former(host):
-        found.update(part for hook in _hooks(each).values() for part in parts_of(hook))
-        if _server(each):
+        found.update(*map(parts_of, our_hooks(each, look_at(each.hook_file)).values()))
+        if our_server(each, look_at(each.mcp_file)):
             found.add(MCP)
         if any(SERVER in rule for rule in _rules(each)):
             found.add(ALLOWED)
@@ -28,71 +26,46 @@ def installed(host: Host) -> list[str]:
 
 
 def has_harmful_rules(host: Host) -> bool:
-    return any(allow.is_harmful(each, rule) for each in with_former(host) for rule in _rules(each))
+    return any(is_harmful(each, rule) for each in with_former(host) for rule in _rules(each))
 
 
 def with_former(host: Host) -> list[Host]:
     return [host, *filter(None, [host.former()])]
 
 
-def steps_left(host: Host, home: Path, planned: Collection[str] = ()) -> Iterator[Step]:
+def steps_left(host: Host, home: Path, planned: Collection[str] = ()) -> Iterator[Todo]:
     """Yield what the user must still do. `planned` is what a dry run would have added."""
-    parts = {*installed(host), *planned}
+    parts, hooks = {*installed(host), *planned}, our_hooks(host, look_at(host.hook_file))
     if not planned:
         yield from _faults(host)
-    yield from host.steps(Setup(home, project_root(), parts, _hooks(host), _settings))
-    if host.allow_file and parts & {CAPTURE, MCP} and ALLOWED not in {*parts, *installed(type(host)())}:
-        yield Step(
-            f"{host.title} may ask before a memory call, and refuses it when nobody is there to answer. "
-            "`t2a-memory install --allow` adds narrow rules.",
-            False,
-        )
+    yield from host.steps(Setup(home, project_root(), parts, hooks, lambda path: look_at(path).values))
+    is_allowed = host.allow_file and ALLOWED in {*parts, *installed(type(host)())}
+    if parts & {CAPTURE, MCP} and not is_allowed:
+        yield Todo(f"{host.title} {host.approval_advice}", False)
 
 
-def _faults(host: Host) -> Iterator[Step]:
+def _faults(host: Host) -> Iterator[Todo]:
     """Yield what is wrong with the entries that t2a wrote."""
     install = f"t2a-memory install --agent {host.name}" + (" --project" if host.project else "")
     for each in with_former(host):
-        programs = [program_of(hook["command"]) for hook in _hooks(each).values()]
-        for program in dict.fromkeys([*programs, *filter(None, [_server(each).get("command")])]):
+        server, hooks = our_server(each, look_at(each.mcp_file)), our_hooks(each, look_at(each.hook_file))
+        programs = [shlex.split(hook["command"])[0] for hook in hooks.values()]
+        for program in dict.fromkeys([*programs, *filter(None, [server.get("command")])]):
             if not os.path.exists(program):
-                yield Step(
+                yield Todo(
                     f"{host.title} is set to run {program}, which is gone. "
                     "Run `t2a-memory install` again, with the same options."
                 )
-        if programs and each.hook_file != host.hook_file:
-            yield Step(f"{each.hook_file} is your team's. `{install} --hook` moves t2a's hooks out.", False)
-        if _server(each) and each.mcp_file != host.mcp_file:
-            yield Step(f"{each.mcp_file} is your team's. `{install} --mcp` moves t2a's server out.", False)
+        if hooks and each.hook_file != host.hook_file:
+            yield Todo(f"{each.hook_file} is your team's. `{install} --hook` moves t2a's hooks out.", False)
+        if server and each.mcp_file != host.mcp_file:
+            yield Todo(f"{each.mcp_file} is your team's. `{install} --mcp` moves t2a's server out.", False)
     if has_harmful_rules(host):
-        yield Step(f"t2a's allow rules for {host.title} {host.harm}. Run `{install}`, which mends them.")
-    server = _server(host)
-    if server and os.environ.get("T2A_DEVICE_KEY") and server != server | entries.fields_for(host, server):
-        yield Step(f"{host.title} does not pass T2A_DEVICE_KEY on to t2a's server. Run `{install} --mcp`.")
-
-
-def _settings(path: Path) -> dict[str, Any]:
-    with suppress(Unusable, OSError):
-        text = read_file(path).text or ""
-        return toml_edit.parse(text) if path.suffix == ".toml" else json_edit.parse(text)
-    return {}
-
-
-def _hooks(host: Host) -> dict[tuple[str | int, ...], Any]:
-    with suppress(Unusable):
-        return entries.our_hooks(host, _settings(host.hook_file))
-    return {}
-
-
-def _server(host: Host) -> dict[str, Any]:
-    with suppress(Unusable, OSError):
-        if is_our_server(server := entries.server_in(host, read_file(host.mcp_file).text or "")):
-            return dict(server)
-    return {}
+        yield Todo(f"t2a's allow rules for {host.title} {host.harm}. Run `{install}`, which mends them.")
+    server = our_server(host, look_at(host.mcp_file))
+    if server and os.environ.get("T2A_DEVICE_KEY") and server != server | fields_for(host, server):
+        yield Todo(f"{host.title} does not pass T2A_DEVICE_KEY on to t2a's server. Run `{install} --mcp`.")
 
 
 def _rules(host: Host) -> list[str]:
-    with suppress(Unusable, OSError):
-        if host.allow_file:
-            return allow.rules_in(host, read_file(host.allow_file).text or "")
-    return []
+    return rules_in(host, look_at(host.allow_file)) if host.allow_file else []

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from t2a.hosts.known.dialect import CAPTURE, RECALL, Hook, usual_hooks
-from t2a.hosts.known.host import MCP, SERVER, TOOLS, Host, Setup, Step, at, command_prefixes, named_folder
+from t2a.hosts.known.host import MCP, SERVER, TOOLS, Host, Setup, Todo, at, command_prefixes, named_folder
 from t2a.store.home import checkout_root
 
 _OWN_FILES = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md")
@@ -32,9 +32,8 @@ class Claude(Host):
 
     def __init__(self, project: Path | None = None) -> None:
         super().__init__(project)
-        self.hook_file = self.allow_file = self.folder / (
-            "settings.local.json" if project else "settings.json"
-        )
+        name = "settings.local.json" if project else "settings.json"
+        self.hook_file = self.allow_file = self.folder / name
         self.mcp_file = (named_folder(self.folder_variable) or Path.home()) / ".claude.json"
         if project:  # The local scope, which all the worktrees of a checkout share.
             self.server_keys = ("projects", (checkout_root(project) or project).as_posix(), "mcpServers")
@@ -80,7 +79,7 @@ class Claude(Host):
             *(f"{shell}({prefix} *)" for shell in shells for prefix in command_prefixes(program)),
         ]
 
-    def steps(self, setup: Setup) -> Iterator[Step]:
+    def steps(self, setup: Setup) -> Iterator[Todo]:
         local = setup.root / self.folder_name
         files = (Claude().hook_file, local / "settings.json", local / "settings.local.json")
         layers = {path: setup.read(path) for path in files}
@@ -88,10 +87,10 @@ class Claude(Host):
         for path, settings in layers.items():
             roots += at(settings, "sandbox", "filesystem", "allowWrite") or ()
             if setup.has_hooks and settings.get("disableAllHooks") is True:
-                yield Step(f"Claude Code runs no hooks until you remove `disableAllHooks` from {path}.")
+                yield Todo(f"Claude Code runs no hooks until you remove `disableAllHooks` from {path}.")
         has_sandbox = any(at(settings, "sandbox", "enabled") for settings in layers.values())
         if has_sandbox and setup.is_sandboxed_from_home(roots):
-            yield Step(
+            yield Todo(
                 "So that commands in Claude Code's sandbox can save memories, add "
                 f"{json.dumps(str(setup.home))} to `sandbox.filesystem.allowWrite` in {files[0]}.",
                 MCP not in setup.parts,

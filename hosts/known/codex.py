@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from t2a.hosts.known.dialect import usual_hooks
-from t2a.hosts.known.host import ALLOWED, COMMANDS, Host, Setup, Step, at
+from t2a.hosts.known.host import ALLOWED, COMMANDS, Host, Setup, Todo, at
 from t2a.store.errors import codex_setting
 
 _TRANSCRIPT_END = 4 << 20
@@ -67,24 +67,24 @@ class Codex(Host):
         pattern = json.dumps([program, COMMANDS], ensure_ascii=False)
         return [f'prefix_rule(pattern={pattern}, decision="allow")']
 
-    def steps(self, setup: Setup) -> Iterator[Step]:
+    def steps(self, setup: Setup) -> Iterator[Todo]:
         config = setup.read(Codex().mcp_file)
         roots = at(config, "sandbox_workspace_write", "writable_roots")
         if ALLOWED not in setup.parts and setup.is_sandboxed_from_home(roots):
-            yield Step(f"So that Codex's sandbox lets it save memories, {codex_setting(setup.home)}", False)
+            yield Todo(f"So that Codex's sandbox lets it save memories, {codex_setting(setup.home)}", False)
         if self.project and at(config, "projects", str(self.project), "trust_level") != "trusted":
-            yield Step(
+            yield Todo(
                 f"Codex ignores a project's settings until you start `codex` in {self.project} and trust it.",
                 bool(setup.parts),
             )
         trusted = [self._is_trusted(setup, config, keys) for keys in setup.hooks]
         if setup.has_hooks and not (trusted and all(trusted)):
-            yield Step(
+            yield Todo(
                 "Codex skips hooks, silently, until you trust them: start `codex`, enter /hooks, and trust "
                 "t2a's."
             )
         if setup.has_hooks and at(config, "features", "hooks") is False:
-            yield Step(f"Codex runs no hooks until you remove `hooks = false` from {Codex().mcp_file}.")
+            yield Todo(f"Codex runs no hooks until you remove `hooks = false` from {Codex().mcp_file}.")
 
     def _is_trusted(self, setup: Setup, config: dict[str, Any], keys: tuple[str | int, ...]) -> bool:
         """Compare a hook with the digest that Codex took when the user reviewed it."""

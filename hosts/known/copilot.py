@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from t2a.hosts.known.dialect import CAPTURE, RECALL, RULES, Hook
-from t2a.hosts.known.host import MCP, Host, Setup, Step, covers
+from t2a.hosts.known.host import Host, Setup, Todo, covers
 
 GITHUB_RULE_FILES = (
     *("AGENTS.md", "CLAUDE.md", ".claude/rules/**/*.md"),
@@ -35,21 +35,20 @@ class Copilot(Host):
     groups_hooks, shows_plain_text = False, False
     # A subagent has a session id of its own, whose end is never reported.
     session_fields = ("parent_agent_id", "session_id")
+    approval_advice = (
+        "keeps approvals for each folder: when it asks about one of t2a's tools, allow that tool, or pass "
+        "`--allow-tool t2a`. Do not allow the whole `t2a-memory` program."
+    )
 
     def __init__(self, project: Path | None = None) -> None:
         super().__init__(project)
         if project:
             self.folder, self.skills = project / ".github" / "copilot", project / ".github" / "skills"
-            self.hook_file, self.mcp_file = (
-                self.folder / "settings.local.json",
-                project / ".github" / "mcp.json",
-            )
+            self.hook_file = self.folder / "settings.local.json"
+            self.mcp_file = project / ".github" / "mcp.json"
         else:
-            self.hook_file, self.mcp_file = (
-                self.folder / "hooks" / "t2a.json",
-                self.folder / "mcp-config.json",
-            )
-            self.hook_file_version = 1
+            self.hook_file, self.hook_file_version = self.folder / "hooks" / "t2a.json", 1
+            self.mcp_file = self.folder / "mcp-config.json"
 
     def user_rule_files(self) -> list[Path]:
         return [self.folder / "copilot-instructions.md"]
@@ -58,10 +57,6 @@ class Copilot(Host):
         # A Claude Code that Copilot started inherits the variable. It sends a transcript and no timestamp.
         is_claude = "transcript_path" in fields and "timestamp" not in fields
         return owner == "claude" and "COPILOT_CLI" in os.environ and not is_claude
-
-    def may_go_on(self, fields: Mapping[str, Any]) -> bool:
-        """Leave out the stop of a subagent, which has not heard the user."""
-        return "agent_id" not in fields and super().may_go_on(fields)
 
     def reply_in(self, fields: Mapping[str, Any]) -> object:
         """Read the agent's last message from the session's log, which has it only by the next prompt."""
@@ -81,20 +76,14 @@ class Copilot(Host):
     def has_failed(self, fields: Mapping[str, Any], output: str) -> bool:
         return not output.endswith("exit code 0>")
 
-    def steps(self, setup: Setup) -> Iterator[Step]:
+    def steps(self, setup: Setup) -> Iterator[Todo]:
         user = Copilot().folder
         for path in (user / "settings.json", Copilot(setup.root).hook_file):
             if setup.has_hooks and setup.read(path).get("disableAllHooks") is True:
-                yield Step(f"Copilot CLI runs no hooks until you remove `disableAllHooks` from {path}.")
+                yield Todo(f"Copilot CLI runs no hooks until you remove `disableAllHooks` from {path}.")
         if self.project and not covers(setup.read(user / "config.json").get("trustedFolders"), self.project):
-            yield Step(
+            yield Todo(
                 f"Copilot CLI ignores a project's settings until you start `copilot` in {self.project} and "
                 "trust that folder.",
                 bool(setup.parts),
-            )
-        if setup.parts & {CAPTURE, MCP}:
-            yield Step(
-                "Copilot CLI keeps approvals for each folder: when it asks about one of t2a's tools, allow "
-                "that tool, or pass `--allow-tool t2a`. Do not allow the whole `t2a-memory` program.",
-                False,
             )

@@ -1,12 +1,12 @@
 """Cursor, as its documentation describes it."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from t2a.hosts.known.dialect import CAPTURE, RECALL, RULES, Hook
-from t2a.hosts.known.host import MCP, Host, Setup, Step
+from t2a.hosts.known.host import Host
 
 
 class Cursor(Host):
@@ -26,11 +26,16 @@ class Cursor(Host):
     )
     groups_hooks, hook_file_version, shows_plain_text, uses_borrowed_hooks = False, 1, False, False
     prompts_take_context, prompts_for_hooks = False, True
+    put_off_field, prompt_answer = "loop_count", '{"continue": true}'
     session_fields = ("conversation_id", "session_id")
     rule_files = ("AGENTS.md", ".cursorrules", ".cursor/rules/**/*.mdc")
     path_fields = ("file_path", "target_file", "path")
     edit_tools = ("Edit", "StrReplace", "Write", "Delete")
     server_options = ("--project", "${workspaceFolder}")  # It may start a server in any folder.
+    approval_advice = (
+        "keeps its allowlist in its own settings: when it asks about one of t2a's tools, allow that tool. "
+        "Do not allow the whole `t2a-memory` program, which can also propose a purge."
+    )
 
     def __init__(self, project: Path | None = None) -> None:
         super().__init__(project)
@@ -46,12 +51,6 @@ class Cursor(Host):
     def reply_in(self, fields: Mapping[str, Any]) -> object:
         return fields.get("text")
 
-    def was_put_off(self, fields: Mapping[str, Any]) -> bool:
-        return bool(fields.get("loop_count"))
-
-    def may_go_on(self, fields: Mapping[str, Any]) -> bool:
-        return super().may_go_on(fields) and fields.get("status") in (None, "completed")
-
     def context(self, hook: Hook, text: str) -> object:
         return {"additional_context": text}
 
@@ -63,15 +62,3 @@ class Cursor(Host):
 
     def go_on(self, text: str) -> object:
         return {"followup_message": text}
-
-    def let_through(self) -> object:
-        return {"continue": True}
-
-    def steps(self, setup: Setup) -> Iterator[Step]:
-        if setup.parts & {CAPTURE, MCP}:
-            yield Step(
-                "Cursor keeps its allowlist in its own settings: when it asks about one of t2a's tools, "
-                "allow that tool. Do not allow the whole `t2a-memory` program, which can also "
-                "propose a purge.",
-                False,
-            )

@@ -5,6 +5,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 BRIEF, RECALL, CAPTURE, RULES = PARTS = ("brief", "recall", "capture", "rules")
+MOST_UNITS = 9000
+"""Of a brief. Past 10,000, a host may swap a hook's text for a preview, or cut its middle out."""
 
 
 class Hook(NamedTuple):
@@ -25,6 +27,12 @@ class Dialect:
     path_fields: tuple[str, ...] = ("file_path", "path")
     """The arguments of a tool that hold a file, or a list of files."""
     edit_tools: tuple[str, ...] = ("Edit", "Write", "apply_patch")
+    put_off_field = "stop_hook_active"
+    """Is set at a stop if the agent worked until then because a hook put off an earlier one."""
+    prompt_end = ""
+    """What it puts between the user's words and text of its own."""
+    prompt_answer = ""
+    """The answer that it needs before it sends a prompt, if any."""
     prompts_take_context = True
     prompts_for_hooks = False
     """Whether it sends the words of a stop hook as the next prompt."""
@@ -55,21 +63,9 @@ class Dialect:
     def folder_in(self, fields: Mapping[str, Any]) -> object:
         return fields.get("cwd")
 
-    def typed_in(self, prompt: str) -> str:
-        """Remove what only this host adds to a prompt."""
-        return prompt
-
     def reply_in(self, fields: Mapping[str, Any]) -> object:
         """Find the agent's last message, at a stop."""
         return fields.get("last_assistant_message") or fields.get("prompt_response")
-
-    def was_put_off(self, fields: Mapping[str, Any]) -> bool:
-        """Tell whether the agent worked until this stop because a hook put off an earlier one."""
-        return bool(fields.get("stop_hook_active"))
-
-    def may_go_on(self, fields: Mapping[str, Any]) -> bool:
-        """Tell whether the agent stopped by itself, and no hook has put this stop off already."""
-        return not self.was_put_off(fields)
 
     def is_scripted(self) -> bool:
         """Tell whether a program is known to read the agent's last message."""
@@ -92,10 +88,6 @@ class Dialect:
     def go_on(self, text: str) -> object:
         """Make the answer that puts off a stop."""
         return {"decision": "block", "reason": text}
-
-    def let_through(self) -> object:
-        """Make the answer that the host needs before it sends a prompt, if it needs one."""
-        return None
 
 
 def usual_hooks(acting: str, others: str = "") -> tuple[Hook, ...]:

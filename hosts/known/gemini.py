@@ -10,8 +10,9 @@ from typing import Any
 from zlib import crc32
 
 from t2a.hosts.known.dialect import CAPTURE, RECALL, RULES, Hook
-from t2a.hosts.known.host import SERVER, TOOLS, Host, Setup, Step, at, command_prefixes, covers, named_folder
+from t2a.hosts.known.host import SERVER, TOOLS, Host, Setup, Todo, at, command_prefixes, covers, named_folder
 
+_FAILURE = r"(?m)^(?:Exit Code: [1-9]|Signal: \d|Command was .*cancelled)"
 _ACTING = "write_file|replace|run_shell_command"
 
 
@@ -34,6 +35,7 @@ class Gemini(Host):
     timeout_units_per_second = 1000
     path_fields = ("file_path", "absolute_path", "include")
     edit_tools = ("write_file", "replace")
+    prompt_end = "--- Content from referenced files ---"  # Those that the prompt names with @.
     harmful_rule = r"""^run_shell_command\(.*\bt2a-memory(\.exe)?['"]? \w+\)$"""
     harm = "make it deny every other shell command"
 
@@ -61,26 +63,19 @@ class Gemini(Host):
 
         named = "GEMINI.md"
         for path in (self.hook_file, Gemini(Path.cwd()).hook_file):
-            with suppress(files.Unusable, OSError):
+            with suppress(files.BadFile, OSError):
                 named = at(json_edit.parse(files.read_file(path).text or ""), "context", "fileName") or named
         return [folder / str(name) for name in (named if isinstance(named, list) else [named])]
 
     def user_rule_files(self) -> list[Path]:
         return self.rule_files_in(self.folder)
 
-    def typed_in(self, prompt: str) -> str:
-        """Remove the files that a prompt names with @."""
-        return prompt.partition("--- Content from referenced files ---")[0]
-
     def deny(self, hook: Hook, text: str) -> object:
         return {"decision": "deny", "reason": text}
 
     def has_failed(self, fields: Mapping[str, Any], output: str) -> bool:
         is_unfinished = at(fields, "tool_input", "is_background") or at(fields, "tool_response", "error")
-        return bool(
-            is_unfinished
-            or re.search(r"(?m)^(?:Exit Code: [1-9]|Signal: \d|Command was .*cancelled)", output)
-        )
+        return bool(is_unfinished or re.search(_FAILURE, output))
 
     def allow_rules(self, program: str) -> list[str]:
         prefixes = json.dumps(command_prefixes(program), ensure_ascii=False)
@@ -90,11 +85,11 @@ class Gemini(Host):
             *(*allowing, 'toolName = "run_shell_command"', f"commandPrefix = {prefixes}"),
         ]
 
-    def steps(self, setup: Setup) -> Iterator[Step]:
+    def steps(self, setup: Setup) -> Iterator[Todo]:
         user = Gemini()
         settings = setup.read(user.hook_file)
         if setup.has_hooks and at(settings, "hooksConfig", "enabled") is False:
-            yield Step(
+            yield Todo(
                 f"Gemini CLI runs no hooks until you turn on `hooksConfig.enabled` in {user.hook_file}."
             )
         trusted = [
@@ -104,7 +99,7 @@ class Gemini(Host):
         ]
         asks = at(settings, "security", "folderTrust", "enabled") is not False
         if setup.parts and asks and not covers(trusted, setup.root):
-            yield Step(
+            yield Todo(
                 "Gemini CLI runs hooks and servers only in a trusted folder: start `gemini` in the project "
                 "and trust it, or pass --skip-trust.",
                 self.project is not None,

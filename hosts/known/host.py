@@ -29,7 +29,9 @@ COMMANDS = (
 )
 
 
-class Step(NamedTuple):
+class Todo(NamedTuple):
+    """A step that only the user can take."""
+
     text: str
     is_needed: bool = True
     """False where memory may work without it, depending on how the host is started."""
@@ -94,6 +96,11 @@ class Host(Dialect):
     """A pattern for the rules of an earlier release that must not stay."""
     harm = ""
     """What those rules do."""
+    approval_advice = (
+        "may ask before a memory call, and refuses it when nobody is there to answer. "
+        "`t2a-memory install --allow` adds narrow rules."
+    )
+    """What follows its title, while nothing allows t2a's tools."""
 
     def __init__(self, project: Path | None = None) -> None:
         self.project = project
@@ -110,7 +117,7 @@ class Host(Dialect):
         """List the entries, or a whole file's lines, that allow `TOOLS` and this program's `COMMANDS`."""
         return []
 
-    def steps(self, setup: Setup) -> Iterator[Step]:
+    def steps(self, setup: Setup) -> Iterator[Todo]:
         """Yield what only the user can do."""
         yield from ()
 
@@ -127,9 +134,11 @@ def command_prefixes(program: str) -> list[str]:
     return [f"{each} {name}" for each in (command_line([program]), "t2a-memory") for name in COMMANDS]
 
 
-def at(settings: Any, *keys: str) -> Any:
+def at(settings: Any, *keys: str | int) -> Any:
+    """Look up a value in parsed settings. It is None if any part of the way is missing."""
     for key in keys:
-        settings = settings.get(key) if isinstance(settings, dict) else None
+        is_item = isinstance(settings, list) and isinstance(key, int)
+        settings = settings[key] if is_item or (isinstance(settings, dict) and key in settings) else None
     return settings
 
 

@@ -13,7 +13,7 @@ from t2a.store import disk
 _MARK = "\ufeff"
 
 
-class Unusable(Exception):
+class BadFile(Exception):
     """Why a file must be left alone."""
 
 
@@ -28,9 +28,9 @@ class TextFile(NamedTuple):
         target = Path(os.path.realpath(self.path))
         nearest = next(path for path in (target, *target.parents) if os.path.exists(path))
         if nearest != target and not nearest.is_dir():
-            raise Unusable(f"{nearest} is a file, where a folder belongs. Move it.")
+            raise BadFile(f"{nearest} is a file, where a folder belongs. Move it.")
         if not os.access(nearest, os.W_OK):
-            raise Unusable(f"{nearest} is read-only. Give yourself write access, outside any sandbox.")
+            raise BadFile(f"{nearest} is read-only. Give yourself write access, outside any sandbox.")
 
     def replace(self, text: str, new_mode: int = 0o666) -> None:
         """Write the file in one step, so that a crash or a full disk leaves the old one."""
@@ -40,10 +40,7 @@ class TextFile(NamedTuple):
         temporary = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
         mode = 0o600 if old else new_mode  # Settings may hold keys.
         try:
-            with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-                file.write((self.mark + text).encode(self.encoding))
-                file.flush()
-                disk.sync(file.fileno())
+            disk.write_file(temporary, [(self.mark + text).encode(self.encoding)], mode=mode)
             if old:
                 if sys.platform != "win32":
                     with suppress(PermissionError):
@@ -57,14 +54,14 @@ class TextFile(NamedTuple):
 def read_file(path: Path) -> TextFile:
     try:
         if not stat.S_ISREG(path.stat().st_mode):
-            raise Unusable("it is not a plain file. Move it away.")
+            raise BadFile("it is not a plain file. Move it away.")
         data = path.read_bytes()
     except (FileNotFoundError, NotADirectoryError):
         return TextFile(path, None)
     try:
         decode_text(data)
     except ValueError as error:
-        raise Unusable(str(error)) from None
+        raise BadFile(str(error)) from None
     encoding = exact_encoding(data)
     marked = data.decode(encoding)
     text = marked.lstrip(_MARK)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from t2a.hosts.settings.files import Unusable, line_end_of
+from t2a.hosts.settings.files import BadFile, line_end_of
 
 Keys = Sequence[str | int]
 _DECODER = json.JSONDecoder()
@@ -26,15 +26,15 @@ def parse(text: str) -> dict[str, Any]:
     try:
         settings = json.loads(plain if plain.strip() else "{}")
     except (ValueError, RecursionError) as error:
-        raise Unusable(f"it is not valid JSON ({error}). Repair it, and run this again.") from None
+        raise BadFile(f"it is not valid JSON ({error}). Repair it, and run this again.") from None
     if not isinstance(settings, dict):
-        raise Unusable("it does not hold a JSON object. Repair it, and run this again.")
+        raise BadFile("it does not hold a JSON object. Repair it, and run this again.")
     return settings
 
 
 def refuse_comments(text: str) -> None:
     if _plain(text) != text:
-        raise Unusable("it has comments, which its host does not accept. Remove them, and run this again.")
+        raise BadFile("it has comments, which its host does not accept. Remove them, and run this again.")
 
 
 def put(text: str, keys: Keys, value: Any) -> str:

@@ -11,7 +11,7 @@ from typing import Any
 import tomlkit
 from tomlkit.items import Comment, InlineTable, Table
 
-from t2a.hosts.settings.files import Unusable, line_end_of
+from t2a.hosts.settings.files import BadFile, line_end_of
 
 
 def parse(text: str) -> dict[str, Any]:
@@ -19,7 +19,7 @@ def parse(text: str) -> dict[str, Any]:
         # As text, since a NaN would not equal itself when an edit is checked.
         return tomllib.loads(text, parse_float=str)
     except (ValueError, RecursionError) as error:
-        raise Unusable(f"it is not valid TOML ({error}). Repair it, and run this again.") from None
+        raise BadFile(f"it is not valid TOML ({error}). Repair it, and run this again.") from None
 
 
 def put(text: str, section: str, name: str, table: Mapping[str, Any]) -> str:
@@ -70,7 +70,7 @@ def _comments_in(table: Any) -> Iterator[Comment]:
 
 
 def _means(text: str, wanted: Mapping[str, Any]) -> bool:
-    with suppress(Unusable):
+    with suppress(BadFile):
         settings = parse(text)
         # A section that held only the table goes with it.
         return all(settings.get(key, {}) == wanted.get(key, {}) for key in {*settings, *wanted})
@@ -79,5 +79,5 @@ def _means(text: str, wanted: Mapping[str, Any]) -> bool:
 
 def _checked(text: str, wanted: Mapping[str, Any], section: str) -> str:
     if not _means(text, wanted):
-        raise Unusable(f"an edit would change other settings. Write each of {section} as a table of its own.")
+        raise BadFile(f"an edit would change other settings. Write each of {section} as a table of its own.")
     return text

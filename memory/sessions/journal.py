@@ -118,11 +118,14 @@ class Journal:
                 known += (Sighting(*row) for row in entry.get("shown", ()))
         return known
 
-    def claim(self, event: str, caller: str) -> bool:
-        """Tell whether a caller is the first to handle an event. One that comes again begins a new event."""
+    def claim(self, event: str, caller: str, copies: int) -> bool:
+        """Tell whether a caller is the first to handle an event. One that comes again begins a new event.
+
+        If several hooks have one name, it must come as often as there are `copies` of it.
+        """
         name, now = f"claims-{event}", clock.now().timestamp()
         callers = [each["caller"] for each in self.read(name) if now - each["at"] < _SAME_EVENT_SECONDS]
-        if is_first := not callers or caller in callers:
+        if is_first := not callers or (caller in callers and len(callers) >= copies):
             disk.remove(self.folder / name)
         self.append(name, {"caller": caller, "at": now})
         return is_first

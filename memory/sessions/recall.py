@@ -1,15 +1,19 @@
-"""The few facts that a prompt or a file calls for, as a short text for an agent's context."""
+"""The few memories that a prompt, a file or a command calls for, as a short text for an agent's context."""
 
-from collections.abc import Collection, Iterable, Sequence
+import json
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from t2a.memory.evidence.here import Here
 from t2a.memory.model.citation import DOUBTED, HOLDS
 from t2a.memory.model.fields import DECISION, FACT
 from t2a.memory.model.record import NOT_REVIEWED, MemoryRecord
+from t2a.memory.model.state import State
 from t2a.memory.reading import evidence
 from t2a.memory.reading.homes import FromHome, Homes
 from t2a.memory.tables import queries
+from t2a.store.cache.view import View
 
 _MOST_BYTES = 9000
 """Past 10,000, a host may swap the text for a preview, or cut its middle out."""
@@ -24,6 +28,8 @@ _IF_NEARBY = "If nearby code made a fact false, `t2a-memory forget --here`, then
 _IF_DECIDED = "A decision is what a person chose. Ask the user before you write code that departs from it."
 _IF_BROKEN = "The code has changed under a decision, which still stands. Check the code, and mend what broke."
 _END = "End of memory."
+_ABOUT_PROGRAMS = """SELECT DISTINCT number FROM memory_paths WHERE kind = 'program'
+    AND path IN (SELECT value FROM json_each(?)) ORDER BY number DESC"""
 
 
 class Recollection(NamedTuple):
@@ -58,14 +64,27 @@ def for_files(homes: Homes, paths: Iterable[str]) -> list[MemoryRecord]:
     )
 
 
-def doubted_among(homes: Homes, memory_ids: Collection[str]) -> list[MemoryRecord]:
-    """A file does not recall a faded fact that no longer holds, yet whoever was shown it must be told."""
-    readings = homes.read(
-        lambda view: list(filter(None, (queries.state_of(view, name) for name in memory_ids)))
-    )
-    return [
-        memory for each in readings for memory in evidence.records(homes, each) if memory.evidence in DOUBTED
-    ]
+def for_command(homes: Homes, line: str) -> list[MemoryRecord]:
+    """List the lessons, pruned ones too, whose `ran` comes up in a command line. The newest is first."""
+    from t2a.memory.model.commands import comes_up, programs_in
+
+    def read(view: View) -> list[State]:
+        rows = queries.tables_in(view).execute(_ABOUT_PROGRAMS, (json.dumps([*programs_in(line)]),))
+        states = Here().applying(view, queries.numbered(view, [number for (number,) in rows]))
+        return [state for state in states if any(comes_up(ran, line) for ran in state.text.ran)]
+
+    return [memory for memory in _records(homes, read) if memory.is_recalled]
+
+
+def with_ids(homes: Homes, memory_ids: Sequence[str]) -> list[MemoryRecord]:
+    def read(view: View) -> list[State]:
+        return [state for name in dict.fromkeys(memory_ids) if (state := queries.state_of(view, name))]
+
+    return _records(homes, read) if memory_ids else []
+
+
+def _records(homes: Homes, read: Callable[[View], list[State]]) -> list[MemoryRecord]:
+    return [memory for reading in homes.read(read) for memory in evidence.records(homes, reading)]
 
 
 def recollection(memories: Sequence[MemoryRecord]) -> Recollection:

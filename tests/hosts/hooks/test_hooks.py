@@ -338,6 +338,17 @@ def test_a_users_and_a_projects_hooks_give_one_brief_for_each_start_and_count_wo
     assert both[0].send("stop") == ""
 
 
+@pytest.mark.parametrize("host", ["claude", "codex"])
+def test_the_same_hooks_in_both_scopes_as_the_last_release_wrote_them_give_one_brief(host):
+    t2a("install", "--agent", host, "--hook", code=0)
+    session = Session(host=host)
+    in_project = session.host.hook_file.relative_to(Path.home())
+    in_project.parent.mkdir()
+    shutil.copy(session.host.hook_file, in_project)
+    for source in ("startup", "compact", "compact"):
+        assert [WAIT in session.send("start", source=source) for _ in range(2)] == [True, False]
+
+
 def test_copilot_is_answered_in_its_own_form_and_name_by_claude_codes_hooks(wait, monkeypatch):
     monkeypatch.setenv("COPILOT_CLI", "1")
     fields = {"timestamp": "2026-01-01T00:00:00.000Z"}
