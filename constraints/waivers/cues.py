@@ -9,11 +9,12 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 
 _ESCAPE_OR_CLASS = r"\\.|\[[^]]*]"
-# What a group holds, if its own groups nest at most five deep.
-_INSIDE = r"[^()]*+(?:\(" * 5 + r"[^()]*+" + r"\)[^()]*+)*+" * 5
+MAX_NESTING = 8
+"""How deep the groups of a pattern may nest. A deeper one would be misread."""
+_INSIDE_GROUP = r"[^()]*+(?:\(" * (MAX_NESTING - 1) + r"[^()]*+" + r"\)[^()]*+)*+" * (MAX_NESTING - 1)
 _PIECE = (
     r"((?:[^()|.^$+?*{](?![?*{]))+)|(\|)"  # A literal, or the end of an alternative.
-    rf"|(?:\((\?[:=]|\?<=|\?P<\w+>)?({_INSIDE})\)|.)"  # A group and how it opens, or anything else.
+    rf"|(?:\((\?[:=]|\?<=|\?P<\w+>)?({_INSIDE_GROUP})\)|.)"  # A group and how it opens, or anything else.
     r"([?*]|\{[\d,]*})?"  # What may make that optional.
 )
 

@@ -1,11 +1,12 @@
 import re
+from itertools import accumulate
 from random import Random
 
 import pytest
 import regex
 from rstr.xeger import Xeger
 
-from t2a.constraints.waivers.cues import may_match
+from t2a.constraints.waivers.cues import MAX_NESTING, may_match
 from t2a.constraints.waivers.phrases import chinese, english, overrides, pleas
 
 
@@ -38,6 +39,14 @@ PHRASES = (
     *overrides.ENGLISH,
     *overrides.CHINESE,
 )
+
+
+def test_no_phrase_nests_too_deep_for_its_cues_to_be_read():
+    deepest = "(?:" * MAX_NESTING + "a|b" + ")" * MAX_NESTING
+    assert [may_match(deepest, text) for text in "abc"] == [True, True, False]
+    for pattern in PHRASES:
+        brackets = re.findall(r"\\.|\[[^]]*]|([()])", pattern)
+        assert max(accumulate((each == "(") - (each == ")") for each in brackets)) <= MAX_NESTING, pattern
 
 
 def test_every_phrase_can_match_and_its_cues_hide_no_match():
