@@ -36,23 +36,23 @@ class Recalled(NamedTuple):
         }
 
 
-def listed(view: View, topic: str | None = None, every_status: bool = False) -> list[State]:
-    wanted = None if topic is None else topic.strip().casefold()
-    return [
-        state
-        for state in Here().told(view, list(queries.states(view)))
-        if (every_status or state.is_active(view.time)) and wanted in (None, state.text.topic.casefold())
-    ]
+def listed(view: View) -> list[State]:
+    """List one home's active memories, as this checkout is told them."""
+    return [state for state in Here().told(view, list(queries.states(view))) if state.is_active(view.time)]
 
 
 def read(
     homes: Homes, topic: str | None, at: str | None, every_status: bool, by: str | None = None
 ) -> Recalled:
+    here = Here()
+
     def chosen(view: View) -> list[State]:
-        states = listed(view, topic, every_status=True)
+        states = here.told(view, list(queries.states(view)))
         states = [s for s in states if every_status or s.is_active(view.time) or _outlasts_decay(s)]
+        if topic is not None:
+            states = [s for s in states if s.text.topic.casefold() == topic.strip().casefold()]
         if homes.user or not every_status:  # All of one home is its inventory, whatever the project.
-            states = list(filter(Here().shows, states))
+            states = list(filter(here.shows, states))
         return states if by is None else _worded_by(view, states, by)
 
     readings = homes.read(chosen, at)

@@ -56,8 +56,7 @@ _DERIVATIONS = (
         "ize: ise:",
     ),
 )
-_RULES = [(least, dict(rule.split(":") for rule in rules.split())) for least, rules in _DERIVATIONS]
-_STEPS = [(least, rules, tuple(rules)) for least, rules in _RULES]
+_STEPS = [(least, dict(rule.split(":") for rule in rules.split())) for least, rules in _DERIVATIONS]
 _VOWEL = re.compile("[aeiou]|(?<=[^aeiou])y")
 
 
@@ -69,9 +68,7 @@ def stem(word: str) -> str:
     word = _uninflected(word)
     if word.endswith("y") and len(word) > 2 and word[-2] not in "aeiou":
         word = word[:-1] + "i"
-    for least, rules, suffixes in _STEPS:
-        if not word.endswith(suffixes):
-            continue
+    for least, rules in _STEPS:
         for suffix, replacement in rules.items():
             if word.endswith(suffix):
                 root = word[: -len(suffix)]
