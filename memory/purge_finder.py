@@ -3,67 +3,46 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
 
 from t2a.capsule.protocol.json_text import parse_json
 from t2a.capsule.reading.describe import one_line, readable
 from t2a.capsule.tools.task import INPUT_TEXT, OUTPUT_TEXT, load_task
 from t2a.constraints.language.invisible import without_invisible
 from t2a.memory.handoffs import consolidate, repair
-from t2a.memory.model.state import NO_TEXT, PURGED
+from t2a.memory.model.state import NO_TEXT
 from t2a.memory.model.versions import FILE, ORIGIN, TOOL_NAME, read_text, text_name
 from t2a.memory.tables import queries
-from t2a.purge.quotes import Quotes, fold
+from t2a.purge.quotes import fold
 from t2a.purge.request import Request
-from t2a.purge.search import CopySearch, Finder
-from t2a.store.cache.view import StoredText
+from t2a.purge.search import TELLING, CopySearch, Finder
 from t2a.store.format.event import Event
 
-_TELLING = 20
-"""In bytes. Another memory that holds a shorter statement among its words may mean something else."""
-_MEMORIES_LISTED = 20
 _STANDARD_REQUESTS = (consolidate.REQUEST, repair.REQUEST)
 
 
 class MemoryFinder(Finder):
     def __init__(self, search: CopySearch) -> None:
-        self.search, self.view = search, search.view
-        self._statements: set[str] = set()
-        self._inputs = Quotes()
+        super().__init__(search)
+        versions = queries.all_versions(self.view)
+        self.owners = {(event_id, text_name(memory_id)): memory_id for event_id, memory_id in versions}
         self._merged: set[str] = set()
         """The memories that a merge made from a purged one, or made it from."""
-        self._owners = {
-            (event_id, text_name(name)): name for event_id, name in queries.all_versions(self.view)
-        }
-        self._affected: set[str] = set()
-        self._staying: set[str] = set()
-
-    def owns(self, event_id: str, name: str) -> bool:
-        return (event_id, name) in self._owners
 
     def is_label(self, event: Event) -> bool:
         return event.type == "input" and event.data.get(ORIGIN) == FILE
 
-    def describe(self, request: Request) -> list[str]:
-        lines, named = [], request.records.get("memories", ())
-        for memory_id in sorted(self._affected, key=lambda name: (name not in named, name)):
-            versions = [v for v in queries.versions_of(self.view, memory_id) if v.text and v.text != NO_TEXT]
-            going = [v for v in versions if (v.event_id, text_name(memory_id)) in self.search.texts]
-            if len(going) == len(versions):
-                fate = "is erased" if memory_id in named else "holds the text, and is erased"
-            elif going[-1] is versions[-1]:
-                fate = "loses its latest text, while its history keeps the others"
-            else:
-                fate = "loses an earlier text, and keeps its latest"
-            lines.append(f"Memory {memory_id} {fate}: {one_line((going[-1].text or NO_TEXT).statement)}")
-        if lines[_MEMORIES_LISTED:]:
-            lines[_MEMORIES_LISTED:] = [f"So do {len(lines) - _MEMORIES_LISTED:,} more memories."]
-        if self._staying:
-            staying = ", ".join(sorted(self._staying)[:_MEMORIES_LISTED])
-            lines.append(
-                f"Not erased, though they may say the same: {staying}. "
-                "Read them with `t2a-memory history ID`, and purge them too if they do."
-            )
-        return lines
+    def fate_of(self, memory_id: str) -> str:
+        versions = [v for v in queries.versions_of(self.view, memory_id) if v.text and v.text != NO_TEXT]
+        going = [v for v in versions if (v.event_id, text_name(memory_id)) in self.search.texts]
+        if len(going) == len(versions):
+            is_named = memory_id in self.search.request.record_ids
+            fate = "is erased" if is_named else "holds the text, and is erased"
+        elif going[-1] is versions[-1]:
+            fate = "loses its latest text, while its history keeps the others"
+        else:
+            fate = "loses an earlier text, and keeps its latest"
+        return f"Memory {memory_id} {fate}: {one_line((going[-1].text or NO_TEXT).statement)}"
 
     def follow(self, request: Request) -> None:
         for memory_id in request.records.get("memories", ()):
@@ -89,8 +68,9 @@ class MemoryFinder(Finder):
             if text_name(memory_id) in event.texts:
                 self.search.take_task(task.id)
                 text = self.view.text(task.input, INPUT_TEXT) or b""
-                if task.handoff and len(text) >= _TELLING and readable(text) not in _STANDARD_REQUESTS:
-                    self._inputs.add(readable(text))
+                if task.handoff and len(text) >= TELLING and readable(text) not in _STANDARD_REQUESTS:
+                    # The same words, given to `remember` again, may have led to nothing.
+                    self.search.inputs.add(readable(text))
         # A direct `pin` or `forget` that went through said nothing but the id.
         if task.handoff or not self.view.commit_of(task.id):
             self.search.take_task(task.id)
@@ -101,38 +81,24 @@ class MemoryFinder(Finder):
                 self._merged |= pair - {memory_id}
 
     def phrases_of(self, event: Event) -> Iterator[str]:
-        names = [self._owners[event.id, name] for name in event.texts if (event.id, name) in self._owners]
-        yield from (read_text(self.view, event.id, name).statement for name in names)
+        memory_ids = filter(None, (self.owners.get((event.id, name)) for name in event.texts))
+        yield from (read_text(self.view, event.id, memory_id).statement for memory_id in memory_ids)
         if event.type == "proposal":
             with suppress(ValueError, TypeError, KeyError, AttributeError):  # It may have been rejected.
                 operations = parse_json(self.view.text(event, OUTPUT_TEXT) or b"")["operations"]
                 yield from (op["statement"] for op in operations if isinstance(op.get("statement"), str))
 
-    def look_for(self, phrase: str) -> None:
-        self._statements.add(_loosely(phrase))
-
-    def consider(self, stored: StoredText, text: str) -> None:
-        event_id, name = stored.event_id, stored.name
-        memory_id = self._owners.get((event_id, name))
-        if memory_id is None:
-            # The same words, given to `remember` again, may have led to nothing.
-            if stored.event_type == "input" and self._inputs and self._inputs.found_in(text):
-                self.search.take_task(stored.task_id)
-            return
+    def is_copy(self, event_id: str, memory_id: str, text: str) -> bool:
         is_same = _loosely(read_text(self.view, event_id, memory_id).statement) in self._statements
-        if is_same or self.search.quotes.found_in(text, 0 if memory_id in self._merged else _TELLING):
-            commit = self.search.event(event_id)
-            self.search.take(commit, [name])
-            self.search.take_task(commit.task_id)
-        elif self.search.quotes.found_in(text):
-            self._staying.add(memory_id)
+        if is_same or self.search.quotes.found_in(text, 0 if memory_id in self._merged else TELLING):
+            return True
+        if memory_id in self._merged:  # It may say the same in other words.
+            self.search.staying[memory_id] = self
+        return False
 
-    def conclude(self) -> None:
-        self._affected = {self._owners[text] for text in self.search.texts if text in self._owners}
-        relatives = (queries.state_of(self.view, name) for name in self._merged - self._affected)
-        self._staying |= {state.id for state in relatives if state and state.life != PURGED}
-        self.search.affected |= self._affected
-        self.search.staying |= self._staying
+    @cached_property
+    def _statements(self) -> set[str]:
+        return set(map(_loosely, self.search.phrases))
 
 
 def _loosely(statement: str) -> str:

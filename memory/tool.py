@@ -23,12 +23,12 @@ if TYPE_CHECKING:
     from t2a.capsule.tools.rules import Rule
     from t2a.capsule.tools.task import Task
     from t2a.constraints.model.violation import Violation
-    from t2a.purge.search import CopySearch, Finder
 
 
 class MemoryTool(RecordType):
     name = TOOL_NAME
     task_prefix = "memory"
+    copy_finder = "t2a.memory.purge_finder:MemoryFinder"
     ruleset = "3"
     projections = (MemoryProjection(), ReceiptProjection())
     validate_command = ("t2a-memory", "validate", "{task_dir}")
@@ -119,11 +119,6 @@ class MemoryTool(RecordType):
     def reversal(self, *task_ids: str) -> Json:
         others = {"with_tasks": list(task_ids[1:])} if task_ids[1:] else {}
         return {"operations": [{"op": "revert", "task_id": task_ids[0], **others}]}
-
-    def copy_finder(self, search: CopySearch) -> Finder:
-        from t2a.memory.purge_finder import MemoryFinder
-
-        return MemoryFinder(search)
 
 
 def _versions_read(validation: Event) -> list[tuple[str, int]]:

@@ -7,9 +7,9 @@ so its events are the ones to search. A person approved erasing every copy, so n
 from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 
-from t2a.capsule.protocol.json_text import dump_json
-from t2a.capsule.tools.task import INPUT_TEXT, Task, find_task
+from t2a.capsule.tools.task import find_task
 from t2a.capsule.workflow import steps
+from t2a.purge.propose import submit
 from t2a.purge.request import request_behind
 from t2a.purge.tool import PurgeTool
 from t2a.store.format.event import Event, Json
@@ -25,10 +25,8 @@ def extend(
     title: str = "purge further copies",
 ) -> str:
     """Record an approved purge of what `fields` lists, as an extension of `purges`, and return its id."""
-    task = steps.open_task(transaction, tool, {INPUT_TEXT: title.encode()})
-    assert isinstance(task, Task)
-    proposal = dump_json({**fields, "extends": sorted(purge.id for purge in purges)}, indent=None)
-    task = find_task(transaction, steps.submit(transaction, tool, task, proposal, "commit").task_id)
+    proposal = {**fields, "extends": sorted(purge.id for purge in purges)}
+    task = find_task(transaction, submit(transaction, tool, title, proposal).task_id)
     return str(steps.approve(transaction, tool, task, task.of_type("proposal")[0]).details["event_id"])
 
 

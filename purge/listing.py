@@ -1,73 +1,58 @@
 """What a purge will erase, for the person who decides."""
 
-import json
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
-from t2a.capsule.tools.task import (
-    LOCATION_TEXT,
-    OBSERVED_TEXT,
-    OUTPUT_TEXT,
-    require_text,
-)
-from t2a.purge.request import OLD_OBJECTS, Request, request_in
+from t2a.capsule.tools.task import LOCATION_TEXT
+from t2a.purge.request import OLD_OBJECTS
 from t2a.purge.search import CopySearch
-from t2a.store.cache.view import View
-from t2a.store.format.event import Event, Json
+from t2a.store.format.event import Json
 
+_RECORDS_LISTED = 20
 _TEXTS_LISTED = 40
 
 
-def listing_for(find: Callable[[View, Request], CopySearch], view: View, validation: Event) -> list[str]:
-    """List what approving a purge would erase, as things stand now."""
-    proposal = view.event(validation.data["proposal"])
-    assert proposal
-    fields = json.loads(require_text(view, proposal, OUTPUT_TEXT))
-    request = request_in(fields)
-    found = find(view, request)
-    lines = list(listing(view, found, request))
-    listed = json.loads(view.text(validation, OBSERVED_TEXT) or "{}").get("texts", [])
-    if grown := len(found.texts.keys() - set(map(tuple, listed))):
-        lines.append(f"{grown:,} of these texts appeared after the purge was requested.")
-    return lines
+def listing(found: CopySearch) -> Json:
+    """List what a search found: as data, and in words under `notes`."""
+    texts = [
+        {"event": event.id, "type": event.type, "task_id": event.task_id, "name": name}
+        for (_, name), event in sorted(found.texts.items(), key=lambda text: (text[1].depth, text[0]))
+    ]
+    notes = [*_of_records(found), *_of_texts(texts), *_of_folders(found), OLD_OBJECTS]
+    affected, staying = sorted(found.affected), sorted(found.staying)
+    return {"texts": texts, "memories": affected, "staying": staying, "notes": notes}
 
 
-def listing_json(found: CopySearch) -> Json:
-    return {
-        "texts": [
-            {"event": event.id, "type": event.type, "task_id": event.task_id, "name": name}
-            for event, name in _in_order(found)
-        ],
-        "memories": sorted(found.affected),
-        "staying": sorted(found.staying),
-    }
-
-
-def _in_order(found: CopySearch) -> list[tuple[Event, str]]:
-    return sorted(((e, name) for (_, name), e in found.texts.items()), key=lambda t: (t[0].order, t[1]))
-
-
-def listing(view: View, found: CopySearch, request: Request) -> Iterator[str]:
-    for finder in found.finders:
-        yield from finder.describe(request)
-    texts = _in_order(found)
-    yield f"These texts will go ({len(texts):,}), with their tasks' folders and every old Git object:"
-    for event, name in texts[:_TEXTS_LISTED]:
-        yield f"  {event.id[:12]}  {event.type:<10}  {event.task_id}  {name}"
-    if texts[_TEXTS_LISTED:]:
-        yield f"  and {len(texts) - _TEXTS_LISTED:,} more"
-    for task_id in sorted(found.folders):
-        events = view.task(task_id)
-        for event in events:
-            if location := view.text(event, LOCATION_TEXT):
-                yield f"The capsule in {os.fsdecode(location)} is outside the home. Delete it yourself."
-        stays = any(
-            (event.id, name) not in found.texts and name != "task.json" and view.text(event, name) is not None
-            for event in events
-            for name in event.texts
+def _of_records(found: CopySearch) -> Iterator[str]:
+    named = set(found.request.record_ids)
+    affected = sorted(found.affected, key=lambda record_id: (record_id not in named, record_id))
+    yield from (found.affected[record_id].fate_of(record_id) for record_id in affected[:_RECORDS_LISTED])
+    if more := affected[_RECORDS_LISTED:]:
+        yield f"So do {len(more):,} more."
+    if staying := sorted(finder.name_of(record_id) for record_id, finder in found.staying.items()):
+        yield (
+            f"Not erased, though they may say the same: {', '.join(staying[:_RECORDS_LISTED])}. "
+            "Read their history, and purge them too if they do."
         )
-        if stays and any(event.id in request.events for event in events):
-            yield f"Other texts of {task_id} do not quote it, and stay. `t2a show {task_id}` prints them."
+
+
+def _of_texts(texts: list[Json]) -> Iterator[str]:
+    yield f"These texts will go ({len(texts):,}), with their tasks' folders and every old Git object:"
+    for text in texts[:_TEXTS_LISTED]:
+        yield f"  {text['event'][:12]}  {text['type']:<10}  {text['task_id']}  {text['name']}"
+    if more := texts[_TEXTS_LISTED:]:
+        yield f"  and {len(more):,} more"
+
+
+def _of_folders(found: CopySearch) -> Iterator[str]:
+    view = found.view
+    for task_id in sorted(found.folders()):
+        events = view.task(task_id)
+        for location in filter(None, (view.text(event, LOCATION_TEXT) for event in events)):
+            yield f"The capsule in {os.fsdecode(location)} is outside the home. Delete it yourself."
+        if any(event.id in found.request.events for event in events):
+            stored = {(e.id, name) for e in events for name in view.texts(e) if name != "task.json"}
+            if stored - found.texts.keys():
+                yield f"Other texts of {task_id} do not quote it, and stay. `t2a show {task_id}` prints them."
     if (home := view.home) and home.set_aside.exists():
         yield f"All of {home.set_aside} will go too: what was set aside cannot be searched for copies."
-    yield OLD_OBJECTS

@@ -5,15 +5,10 @@ from collections.abc import Collection, Sequence
 
 from t2a.capsule.protocol.json_text import dump_json
 from t2a.capsule.protocol.verdict import Verdict
-from t2a.capsule.tools.task import (
-    INPUT_TEXT,
-    Task,
-    find_task,
-    load_task,
-)
+from t2a.capsule.tools.task import INPUT_TEXT, Task, find_task, load_task
 from t2a.capsule.workflow import approvals, steps
 from t2a.capsule.workflow.workflow import Workflow
-from t2a.purge.listing import listing, listing_json
+from t2a.purge.listing import listing
 from t2a.purge.request import TASK_PREFIX, Request, request_in
 from t2a.purge.tool import PurgeTool
 from t2a.store.cache.view import View
@@ -70,15 +65,16 @@ def propose(workflow: Workflow, request: Request, arriving: Sequence[str] = ()) 
         held = request._replace(texts=[text for text in request.texts if tuple(text) in found.texts])
         fields = {**held.to_json(), "affected": sorted(found.affected), "arriving": list(arriving)}
         proposal = {name: value for name, value in fields.items() if value}
-        verdict = _reused(transaction, proposal) or _submit(transaction, tool, proposal)
-        details = {**listing_json(found), "notes": list(listing(transaction, found, request))}
-        return verdict._replace(details=details)
+        title = f"purge {' '.join(request.names) or 'further copies'}"
+        title += " (from another replica)" if arriving else ""
+        verdict = _reused(transaction, proposal) or submit(transaction, tool, title, proposal)
+        return verdict._replace(details=listing(found))
 
     return workflow.write(record)
 
 
 def waiting_arrival(workflow: Workflow) -> tuple[Request, list[str]] | None:
-    """Another replica's purges that wait for approval here, and what they ask for."""
+    """Return what other replicas' purges ask for, and their ids, if they wait for approval here."""
 
     def look(view: View) -> tuple[Request, list[str]] | None:
         arrivals = (
@@ -129,12 +125,9 @@ def _aim(proposal: Json) -> Json:
     return {name: value for name, value in proposal.items() if name not in ("texts", "affected", "extends")}
 
 
-def _submit(transaction: Transaction, tool: PurgeTool, proposal: Json) -> Verdict:
-    names = request_in(proposal).names
-    origin = " (from another replica)" if "arriving" in proposal else ""
-    text = f"purge {' '.join(names) or 'further copies'}{origin}"
+def submit(transaction: Transaction, tool: PurgeTool, title: str, proposal: Json) -> Verdict:
     data = {"arriving": proposal["arriving"]} if "arriving" in proposal else None
-    task = steps.open_task(transaction, tool, {INPUT_TEXT: text.encode()}, data)
+    task = steps.open_task(transaction, tool, {INPUT_TEXT: title.encode()}, data)
     if not isinstance(task, Task):
         return task
     return steps.submit(transaction, tool, task, dump_json(proposal, indent=None), "commit")

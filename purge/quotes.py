@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 
 from t2a.constraints.language.folding import caseless
 
@@ -26,9 +27,11 @@ def fold(text: str) -> str:
 
 
 class Quotes:
-    def __init__(self) -> None:
+    def __init__(self, phrases: Iterable[str] = ()) -> None:
         # Each phrase is filed under one of its words, so that a search costs little more for thousands.
         self._by_word: defaultdict[str, set[str]] = defaultdict(set)
+        for phrase in phrases:
+            self.add(phrase)
 
     def __bool__(self) -> bool:
         return bool(self._by_word)

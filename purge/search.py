@@ -3,31 +3,36 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Protocol, runtime_checkable
+from pkgutil import resolve_name
 
 from t2a.capsule.protocol.limits import CAPSULE_FILE_BYTES
 from t2a.capsule.reading.describe import readable
 from t2a.capsule.tools.task import LOCATION_TEXT
+from t2a.capsule.tools.tool import RecordType
 from t2a.purge.quotes import Quotes
 from t2a.purge.request import NAME, PEOPLE, TASK_PREFIX, Request
-from t2a.store.cache.view import StoredText, View
+from t2a.store.cache.view import View
 from t2a.store.format.event import PERSON_TEXT, Event
 
+TELLING = 20
+"""In bytes. Two records can share a shorter phrase, such as a date, without one being a copy."""
 _STRUCTURAL = ("task.json", LOCATION_TEXT, PERSON_TEXT)
 
 
 class Finder:
     """Knows where one record type leaves copies. It adds what it finds to the search."""
 
+    owners: Mapping[tuple[str, str], str] = {}
+    """The record id behind each text about which it alone decides, by event id and name."""
+
+    def __init__(self, search: CopySearch) -> None:
+        self.search, self.view = search, search.view
+
     def follow(self, request: Request) -> None:
         """Take the texts of the records that the request names."""
-
-    def owns(self, event_id: str, name: str) -> bool:
-        """Tell whether a text is one of its records, about which it alone decides."""
-        return False
 
     def is_label(self, event: Event) -> bool:
         """Tell whether an input only names its source. Other records may name that too, and are no copies."""
@@ -37,62 +42,56 @@ class Finder:
         """Return what an event that is to be erased says, as its records would say it."""
         return ()
 
-    def look_for(self, phrase: str) -> None:
-        """Learn of a further phrase that the search looks for."""
+    def is_copy(self, event_id: str, record_id: str, text: str) -> bool:
+        """Tell whether one of its own texts, which the search has not taken yet, must go too."""
+        return False
 
-    def consider(self, stored: StoredText, text: str) -> None:
-        """Examine a text of the ledger that the search has not taken yet."""
+    def name_of(self, record_id: str) -> str:
+        """Name a record as a person would."""
+        return record_id
 
-    def conclude(self) -> None:
-        """Add its records to `affected` and `staying`, once all texts are found."""
-
-    def describe(self, request: Request) -> list[str]:
-        """Return what becomes of its records, for the person who decides."""
-        return []
-
-
-@runtime_checkable
-class LeavesCopies(Protocol):
-    def copy_finder(self, search: CopySearch) -> Finder: ...
+    def fate_of(self, record_id: str) -> str:
+        """Say what becomes of a record that loses a text, for the person who decides."""
+        return f"{self.name_of(record_id)} loses each version that holds the text."
 
 
 class CopySearch:
-    """Follows the ledger's own links first, and then looks for quotations."""
+    """The copies of what a request names: first by the ledger's own links, and then by quotation."""
 
-    def __init__(self, view: View, tools: Iterable[object]) -> None:
-        self.view = view
+    def __init__(self, view: View, tools: Iterable[RecordType], request: Request) -> None:
+        self.view, self.request = view, request
         self.texts: dict[tuple[str, str], Event] = {}
         """What is still stored and must go, by event id and name."""
-        self.folders: set[str] = set()
-        self.affected: set[str] = set()
-        """The records that lose a text."""
-        self.staying: set[str] = set()
-        """Records that are no copy, but may say the same."""
+        self.staying: dict[str, Finder] = {}
+        """Records that are no copy but may say the same, each with its finder."""
         self.quotes = Quotes()
+        """A text that quotes one of these goes. A record that does is for its finder to judge."""
+        self.phrases: set[str] = set()
+        """Those of `quotes` that are to go even from other records."""
+        self.inputs = Quotes()
+        """A task whose input quotes one of these goes whole."""
         self._taken_tasks: set[str] = set()
-        self.finders = [tool.copy_finder(self) for tool in tools if isinstance(tool, LeavesCopies)]
-
-    def run(self, request: Request) -> None:
+        paths = dict.fromkeys(tool.copy_finder for tool in tools if tool.copy_finder)
+        self._finders: list[Finder] = [resolve_name(path)(self) for path in paths]
+        self._owners = {text: (id_, each) for each in self._finders for text, id_ in each.owners.items()}
         self._follow(request)
-        for finder in self.finders:
-            finder.follow(request)
         if self.quotes:
             self._sweep()
         self._take_messages()
-        self.folders = {e.task_id for (_, name), e in self.texts.items() if e.task_id and name != PERSON_TEXT}
+        self.affected = dict(self._owners[text] for text in self.texts if text in self._owners)
+        """The records that lose a text, each with its finder."""
+
+    def folders(self) -> set[str]:
+        """List the tasks whose folders must go. An answer that was never submitted is in no event."""
+        tasks = {e.task_id for (_, name), e in self.texts.items() if e.task_id and name != PERSON_TEXT}
         if self.quotes and (home := self.view.home) and home.tasks.is_dir():
-            # An answer that was never submitted is in no event.
-            others = (
-                f for f in home.tasks.iterdir() if f.name not in self.folders and self.view.task(f.name)
-            )
-            self.folders |= {f.name for f in others if any(map(self.quotes.found_in, _files_in(f)))}
-        for finder in self.finders:
-            finder.conclude()
+            others = [f for f in home.tasks.iterdir() if f.name not in tasks and self.view.task(f.name)]
+            tasks |= {f.name for f in others if any(map(self.quotes.found_in, _files_in(f)))}
+        return tasks
 
     def _follow(self, request: Request) -> None:
         for event_id, name in request.texts:
-            if event := self.view.event(event_id):
-                self.take(event, [name])
+            self.take_text(event_id, name)
         for event in filter(None, map(self.view.find, request.records.get(PEOPLE, ()))):
             self.look_for(self.view.person_of(event) or "")
         for event in filter(None, map(self.view.event, request.events)):
@@ -105,48 +104,50 @@ class CopySearch:
                 # A tool rewords its input for the capsule and for its notes, where no quotation would show.
                 for later in self.view.task(event.task_id or ""):
                     if later.type in ("handoff", "note"):
-                        self.take(later, [name for name in later.texts if name not in _STRUCTURAL])
+                        self.take(later, later.texts.keys() - _STRUCTURAL)
+        for finder in self._finders:
+            finder.follow(request)
 
     def _phrases_of(self, event: Event) -> Iterator[str]:
         """Return what an event brought in. Other events only repeat, or hold a tool's standard wording."""
-        is_label = any(finder.is_label(event) for finder in self.finders)
+        is_label = any(finder.is_label(event) for finder in self._finders)
         if event.type in ("input", "proposal", "commit") and not is_label:
-            plain = (
-                name for name in event.texts if name != PERSON_TEXT and not self._is_owned(event.id, name)
-            )
-            yield from (readable(text) for name in plain if (text := self.view.text(event, name)))
-        for finder in self.finders:
+            for name, text in self.view.texts(event).items():
+                if name != PERSON_TEXT and (event.id, name) not in self._owners:
+                    yield readable(text)
+        for finder in self._finders:
             yield from finder.phrases_of(event)
-
-    def _is_owned(self, event_id: str, name: str) -> bool:
-        return any(finder.owns(event_id, name) for finder in self.finders)
 
     def look_for(self, phrase: str) -> None:
         if phrase:
             self.quotes.add(phrase)
-            for finder in self.finders:
-                finder.look_for(phrase)
+            self.phrases.add(phrase)
 
     def _sweep(self) -> None:
-        for stored in self.view.all_texts():
-            event_id, event_type, task_id, name, content = stored
+        for event_id, event_type, task_id, name, content in self.view.all_texts():
             # A purge's own records hold nothing but ids, unless a person gave a reason for denying it.
-            is_own = (task_id or "").startswith(f"{TASK_PREFIX}-") and event_type != "approval"
-            if (event_id, name) in self.texts or (is_own and self._is_purge(task_id or "")):
+            if (event_id, name) in self.texts or (event_type != "approval" and self._is_purge(task_id or "")):
                 continue
             text = readable(content)
-            if not self._is_owned(event_id, name) and self.quotes.found_in(text):
-                self.texts[event_id, name] = self.event(event_id)
-            for finder in self.finders:
-                finder.consider(stored, text)
-
-    def event(self, event_id: str) -> Event:
-        event = self.view.event(event_id)
-        assert event
-        return event
+            if (event_id, name) in self._owners:
+                record_id, finder = self._owners[event_id, name]
+                if finder.is_copy(event_id, record_id, text):
+                    self.take_text(event_id, name)
+                    self.take_task(task_id)
+                elif self.quotes.found_in(text):
+                    self.staying[record_id] = finder
+                continue
+            if self.quotes.found_in(text):
+                self.take_text(event_id, name)
+            if event_type == "input" and self.inputs and self.inputs.found_in(text):
+                self.take_task(task_id)
 
     def _is_purge(self, task_id: str) -> bool:
-        return self.view.task(task_id)[0].data.get("tool") == NAME
+        return task_id.startswith(f"{TASK_PREFIX}-") and self.view.task(task_id)[0].data.get("tool") == NAME
+
+    def take_text(self, event_id: str, name: str) -> None:
+        if event := self.view.event(event_id):
+            self.take(event, [name])
 
     def take(self, event: Event, names: Iterable[str]) -> None:
         for name in names:
@@ -159,7 +160,7 @@ class CopySearch:
             self._taken_tasks.add(task_id)
             for event in self.view.task(task_id):
                 if event.type != "commit":
-                    self.take(event, [name for name in event.texts if name not in _STRUCTURAL])
+                    self.take(event, event.texts.keys() - _STRUCTURAL)
 
     def _take_messages(self) -> None:
         """Take the validations of taken proposals too. They quote pieces that are too short to find."""

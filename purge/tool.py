@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from t2a.capsule.tools.case import Case, Review
 from t2a.capsule.tools.presenter import Presenter
+from t2a.capsule.tools.task import OBSERVED_TEXT, OUTPUT_TEXT, require_text
 from t2a.capsule.tools.tool import RecordType
 from t2a.constraints.model.violation import Violation
 from t2a.purge.request import NAME, OLD_OBJECTS, TASK_PREFIX, Request, request_in
@@ -42,14 +44,23 @@ class _PurgePresenter(Presenter):
         return {"erased": count, "notes": notes}
 
     def explain_hold(self, view: View, validation: Event) -> list[str]:
-        from t2a.purge.listing import listing_for
+        """List what approving the purge would erase, as things stand now."""
+        from t2a.purge.listing import listing
 
-        return listing_for(self._tool.find, view, validation)
+        proposal = view.event(validation.data["proposal"])
+        assert proposal
+        found = self._tool.find(view, request_in(json.loads(require_text(view, proposal, OUTPUT_TEXT))))
+        lines: list[str] = listing(found)["notes"]
+        listed = json.loads(view.text(validation, OBSERVED_TEXT) or "{}").get("texts", [])
+        if grown := len(found.texts.keys() - set(map(tuple, listed))):
+            lines.append(f"{grown:,} of these texts appeared after the purge was requested.")
+        return lines
 
 
 class PurgeTool(RecordType):
-    """Besides a Request, a proposal has `affected`, the records that were listed as losing a text, and may
-    have `arriving`, other replicas' purges that it carries out, or `extends`, ours that it completes.
+    """Decides on purges. A proposal holds a Request, and `affected`: the records listed as losing a text.
+
+    It may also name purges: `arriving` ones that it carries out here, or those that it `extends` to copies.
     """
 
     name = NAME
@@ -68,9 +79,7 @@ class PurgeTool(RecordType):
     def find(self, view: View, request: Request) -> CopySearch:
         from t2a.purge.search import CopySearch
 
-        search = CopySearch(view, self._tools.values())
-        search.run(request)
-        return search
+        return CopySearch(view, self._tools.values(), request)
 
     def observe(self, case: Case) -> Json:
         if "extends" in case.output:  # Its texts were found where the purged text could still be read.
@@ -80,7 +89,7 @@ class PurgeTool(RecordType):
         found = self.find(case.view, request_in(case.output))
         return {
             "texts": sorted(map(list, found.texts)),
-            "tasks": sorted(found.folders),
+            "tasks": sorted(found.folders()),
             "affected": sorted(found.affected),
         }
 

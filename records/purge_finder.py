@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -11,48 +12,33 @@ from t2a.capsule.reading.describe import readable
 from t2a.capsule.tools.task import INPUT_TEXT, OUTPUT_TEXT, load_task
 from t2a.purge.quotes import SHORTEST_QUOTE, Quotes, fold, holds_words
 from t2a.purge.request import Request
-from t2a.purge.search import CopySearch, Finder
+from t2a.purge.search import TELLING, CopySearch, Finder
 from t2a.records import queries
 from t2a.records.model import COLLECTION_TOOL, DEFINITION_TEXT, RECORDS_TOOL, WRITING_TOOLS, text_name
-from t2a.store.cache.view import StoredText
 from t2a.store.format.event import Event
-
-_TELLING = 20
-"""In bytes. Records share shorter values, such as a state or a date, without one being a copy."""
-_LISTED = 20
 
 
 class RecordFinder(Finder):
     def __init__(self, search: CopySearch) -> None:
-        self.search, self.view = search, search.view
-        self._owners = queries.owners(self.view)
-        definitions = (self.view.text(c, DEFINITION_TEXT) for c in self.view.commits(COLLECTION_TOOL))
-        self._vocabulary = {phrase for text in definitions if text for phrase in _strings(json.loads(text))}
-        self._named: set[str] = set()
+        super().__init__(search)
+        versions = queries.owners(self.view)
+        self._keys = {record_id: (name, key) for (_, record_id), (name, key) in versions.items() if key}
+        self._definitions = {commit.id: commit for commit in self.view.commits(COLLECTION_TOOL)}
+        self.owners = {(event_id, text_name(record_id)): record_id for event_id, record_id in versions}
+        self.owners |= {(event_id, DEFINITION_TEXT): event_id for event_id in self._definitions}
+        self._named = set(search.request.records.get("records", ()))
         self._partly: dict[str, Quotes] = {}
         """For a record of which one version is to go: that version's words, which others may keep."""
-        self._sought = Quotes()
-        """Phrases that are to go wherever they are. Those of a named record spare other records."""
-        self._staying: set[str] = set()
-
-    def owns(self, event_id: str, name: str) -> bool:
-        return name == DEFINITION_TEXT or (event_id, name.removesuffix(".json")) in self._owners
 
     def follow(self, request: Request) -> None:
-        self._named = set(request.records.get("records", ()))
-        keys, commits = set(), dict[str, list[str]]()
-        for (event_id, record_id), key in self._owners.items():
-            if record_id in self._named:
-                keys.add(key)
-                commits.setdefault(event_id, []).append(text_name(record_id))
-        for commit in self.view.admitted(commits):
-            for name in commits[commit.id]:
-                for phrase in self._phrases_in(self.view.text(commit, name), _TELLING):
+        for (event_id, name), record_id in self.owners.items():
+            if record_id in self._named and (commit := self.view.event(event_id)):
+                for phrase in self._phrases_in(self.view.text(commit, name), TELLING):
                     self.search.quotes.add(phrase)
-            self.search.take(commit, commits[commit.id])
-            self.search.take_task(commit.task_id)
-        if keys:
-            self._follow_mentions({(name, key) for name, key in keys if key})
+                self.search.take(commit, [name])
+                self.search.take_task(commit.task_id)
+        if self._named:
+            self._follow_mentions({self._keys[record_id] for record_id in self._named & self._keys.keys()})
 
     def _follow_mentions(self, keys: set[tuple[str, str]]) -> None:
         """Take the rejected or waiting proposals that name a record, and the capsules that showed it."""
@@ -93,7 +79,7 @@ class RecordFinder(Finder):
         if event.id in (commit.id, commit.data["proposal"]):
             self.search.take(commit, commit.texts)
             for name, text in self.view.texts(commit).items():
-                yield from self._phrases_in(text, _TELLING)
+                yield from self._phrases_in(text, TELLING)
                 for phrase in self._phrases_in(text, SHORTEST_QUOTE):
                     self._partly.setdefault(name, Quotes()).add(phrase)
 
@@ -104,46 +90,30 @@ class RecordFinder(Finder):
             p for p in phrases if len(p.encode(errors="replace")) >= shortest and p not in self._vocabulary
         ]
 
-    def look_for(self, phrase: str) -> None:
-        self._sought.add(phrase)
+    @cached_property
+    def _vocabulary(self) -> set[str]:
+        """The strings of the schemas, which any record may hold."""
+        texts = (self.view.text(commit, DEFINITION_TEXT) for commit in self._definitions.values())
+        return {phrase for text in texts if text for phrase in _strings(json.loads(text))}
 
-    def consider(self, stored: StoredText, text: str) -> None:
-        if not self.owns(stored.event_id, stored.name):
-            return
-        own = self._partly.get(stored.name)
-        if (self._sought and self._sought.found_in(text, _TELLING)) or (own and own.found_in(text)):
-            self.search.take(self.search.event(stored.event_id), [stored.name])
-            self.search.take_task(stored.task_id)
-        elif stored.name != DEFINITION_TEXT and self.search.quotes.found_in(text):
-            self._staying.add(stored.name.removesuffix(".json"))
+    @cached_property
+    def _sought(self) -> Quotes:
+        return Quotes(self.search.phrases)
 
-    def conclude(self) -> None:
-        self.search.affected |= self._affected()
-        self.search.staying |= self._staying - self._affected()
+    def is_copy(self, event_id: str, record_id: str, text: str) -> bool:
+        own = self._partly.get(text_name(record_id))
+        return bool((self._sought and self._sought.found_in(text, TELLING)) or (own and own.found_in(text)))
 
-    def _affected(self) -> set[str]:
-        going = ((event_id, name.removesuffix(".json")) for event_id, name in self.search.texts)
-        return {version[1] for version in going if version in self._owners}
+    def name_of(self, record_id: str) -> str:
+        if definition := self._definitions.get(record_id):
+            return f"definition of {definition.data['effect']['collection']}"
+        return "/".join(self._keys.get(record_id, [record_id]))
 
-    def describe(self, request: Request) -> list[str]:
-        names = {record_id: f"{name}/{key}" for (_, record_id), (name, key) in self._owners.items() if key}
-        affected = sorted(self._affected())
-        lines = [
-            f"Record {names.get(record_id, record_id)} "
-            + ("is erased." if record_id in self._named else "loses each version that holds the text.")
-            for record_id in affected[:_LISTED]
-        ]
-        if affected[_LISTED:]:
-            lines.append(f"So do {len(affected) - _LISTED:,} more records.")
-        if staying := sorted(names[record_id] for record_id in self._staying - set(affected)):
-            lines.append(f"Not erased, though they share some of the text: {', '.join(staying[:_LISTED])}.")
-        for event_id, name in self.search.texts:
-            if name == DEFINITION_TEXT:
-                collection = self.search.event(event_id).data["effect"]["collection"]
-                lines.append(
-                    f"A definition of {collection} is erased. If it is the latest, declare it again."
-                )
-        return lines
+    def fate_of(self, record_id: str) -> str:
+        if record_id in self._definitions:
+            return f"A {self.name_of(record_id)} is erased. If it is the latest, declare it again."
+        fate = "is erased" if record_id in self._named else "loses each version that holds the text"
+        return f"Record {self.name_of(record_id)} {fate}."
 
 
 def _strings(value: Any) -> Iterator[str]:

@@ -21,7 +21,6 @@ from t2a.store.format.event import Event, Json
 if TYPE_CHECKING:
     from t2a.capsule.workflow.workflow import Workflow
     from t2a.constraints.model.violation import Violation
-    from t2a.purge.search import CopySearch, Finder
 
 _LISTED = 20
 
@@ -97,6 +96,7 @@ class CollectionTool(RecordType):
 class RecordsTool(RecordType):
     name = RECORDS_TOOL
     task_prefix = "records"
+    copy_finder = "t2a.records.purge_finder:RecordFinder"
     ruleset = "2"
     proposal_indent: int | None = None
     projections: Sequence[Projection] = (RecordsProjection(),)
@@ -167,8 +167,3 @@ class RecordsTool(RecordType):
 
     def reversal(self, *task_ids: str) -> Json:
         return {"revert": list(task_ids) if task_ids[1:] else task_ids[0]}
-
-    def copy_finder(self, search: CopySearch) -> Finder:
-        from t2a.records.purge_finder import RecordFinder
-
-        return RecordFinder(search)

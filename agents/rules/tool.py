@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from t2a.agents.rules.language import FileEdit, ToolRule, command_line, compiled
 from t2a.agents.rules.presenter import RulePresenter
@@ -22,9 +22,6 @@ from t2a.records.tools import RecordsTool
 from t2a.store.cache.view import View
 from t2a.store.errors import InputError
 from t2a.store.format.event import Event, Json
-
-if TYPE_CHECKING:
-    from t2a.purge.search import CopySearch, Finder
 
 SCHEMA = Path(__file__).with_name("rule.schema.json")
 _EXAMPLES = "rule.examples"
@@ -73,11 +70,6 @@ class RuleTool(RecordsTool):
 
     def outcome(self, effect: Mapping[str, Any]) -> str:
         return "suggested" if "suggested" in effect else super().outcome(effect)
-
-    def copy_finder(self, search: CopySearch) -> Finder:
-        from t2a.purge.search import Finder
-
-        return Finder()  # The finder of records covers every collection.
 
     def after_commit(self, workflow: Workflow, commit: Event) -> None:
         """Hold each suggestion as a task of its own, so that a person can approve some and deny the rest."""

@@ -37,8 +37,7 @@ class Capsule(NamedTuple):
 class RecordType:
     """Decides on one tool's proposals. This base class accepts whatever passes the schema.
 
-    Its `presenter` shows the results, and decides nothing. A type whose records leave copies of their text
-    also has `copy_finder`: see `t2a.purge.search`. Keep a subclass's module cheap to import.
+    Its `presenter` shows the results, and decides nothing. Keep a subclass's module cheap to import.
     """
 
     name = "external"
@@ -49,6 +48,8 @@ class RecordType:
     These are invariants. A `review` that changes must still give the old result for `Case.versions`.
     """
     event_type = "commit"
+    copy_finder = ""
+    """The import path of its `Finder` (`t2a.purge.search`), if its records leave copies of their text."""
     proposal_indent: int | None = 2
     """How its direct proposals are written. None is one line, and several times quicker."""
     projections: Sequence[Projection] = ()

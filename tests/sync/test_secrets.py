@@ -59,6 +59,7 @@ def test_no_command_prints_it(reader):
         *(["show", name] for name in (*tasks, *(event.id for event in reader.events("commit")))),
         *(["get", "tickets", *more] for more in ([], ["token"], ["login", "--history"])),
         *(["log"], ["log", "--grep", "token"], ["diff", "last-sync"], ["changes"], ["approvals"]),
+        ["rule", "list"],
         *(["rule", "test", "git push -f"], ["diff", "last-sync", "--format", "markdown"]),
     ]
     of_memory = [

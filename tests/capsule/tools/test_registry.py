@@ -48,7 +48,15 @@ class LabelPresenter(Presenter):
         return Count()
 
 
+class LabelFinder(Finder):
+    def follow(self, request):
+        for commit in self.view.commits("labels"):
+            if commit.data["effect"]["label"] in request.records.get("labels", ()):
+                self.search.look_for(self.view.text(commit, "text.txt").decode())
+
+
 class Labels(RecordType):
+    copy_finder = f"{__name__}:LabelFinder"
     name = task_prefix = "labels"
     presenter = LabelPresenter()
 
@@ -59,15 +67,6 @@ class Labels(RecordType):
 
     def reversal(self, task_id):
         return {"label": "none", "text": "taken back"}
-
-    def copy_finder(self, search):
-        class LabelFinder(Finder):
-            def follow(self, request):
-                for commit in search.view.commits("labels"):
-                    if commit.data["effect"]["label"] in request.records.get("labels", ()):
-                        search.look_for(search.view.text(commit, "text.txt").decode())
-
-        return LabelFinder()
 
 
 @pytest.fixture
