@@ -92,15 +92,19 @@ def replace(source: AnyPath, target: AnyPath) -> None:
     _patiently(lambda: os.replace(source, target), target, changes=True)
 
 
-def replace_file(path: Path, data: bytes) -> None:
+def replace_file(
+    path: Path, data: bytes | Iterable[bytes], *, durable: bool = False, mode: int = 0o666
+) -> None:
     """Put a whole file in place at once. A symlink there is replaced, never written through."""
-    temporary = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
-    write_file(temporary, [data], durable=False)
+    temporary = path.with_name(f".{path.name[:40]}.{os.urandom(4).hex()}.tmp")
+    write_file(temporary, [data] if isinstance(data, bytes) else data, durable=durable, mode=mode)
     try:
         replace(temporary, path)
     except OSError:
         remove(temporary)
         raise
+    if durable:
+        sync_folder(path.parent)
 
 
 def publish_new(draft: AnyPath, path: AnyPath) -> None:
@@ -114,10 +118,8 @@ def publish_new(draft: AnyPath, path: AnyPath) -> None:
 
 
 def remove(path: AnyPath, *, wait: bool = True) -> None:
-    try:  # noqa: SIM105
+    with suppress(FileNotFoundError):
         _patiently(lambda: os.unlink(path), path, changes=True, wait=wait)
-    except FileNotFoundError:
-        pass
 
 
 def _patiently(act: Callable[[], T], path: AnyPath, *, changes: bool = False, wait: bool = True) -> T:
@@ -158,6 +160,7 @@ def _is_junction(folder: Path) -> bool:
 
 
 def make_private(folder: Path) -> None:
+    """Make a folder that only its owner can enter. On Windows, Python does so from 3.11.10 and 3.12.4."""
     os.makedirs(folder, 0o700, exist_ok=True)
 
 

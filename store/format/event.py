@@ -3,9 +3,9 @@
 import json
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from datetime import datetime
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 TYPES = (
@@ -68,19 +68,14 @@ class StoredEvent(NamedTuple):
 
 @lru_cache(maxsize=16)
 def _seconds(at: str) -> float:
-    """A transaction's events share one time, and a replay asks each for it several times."""
+    """Parse a stored time. A transaction's events share one, and a replay asks each for it several times."""
     return datetime.fromisoformat(at).timestamp()
 
 
-@cache
-def _sha256() -> Callable[[bytes], Any]:
-    from hashlib import sha256  # It loads OpenSSL, which a read never needs.
-
-    return sha256
-
-
 def digest(data: bytes) -> str:
-    return str(_sha256()(data).hexdigest())
+    import hashlib  # It loads OpenSSL, which a read never needs.
+
+    return hashlib.sha256(data).hexdigest()
 
 
 def is_fingerprint(text: str) -> bool:
@@ -92,7 +87,7 @@ def name_of(person: str) -> str:
 
 
 def salted(text: bytes, salt: str | None = None) -> bytes:
-    """A text as it is stored. The salt goes when the text does, so its digest confirms no guess."""
+    """Return a text as it is stored. The salt goes when the text does, so its digest confirms no guess."""
     return b"salt: %s\n\n%s" % ((salt or os.urandom(16).hex()).encode(), text)
 
 
@@ -111,7 +106,7 @@ def folder_of(depth: int, event_id: str) -> list[str]:
 
 
 def encode(fields: Mapping[str, Any]) -> bytes:
-    """One field a line, and one entry a line inside a field, so that `git log -p` reads well."""
+    """Write one field a line, and one entry a line inside a field, so that `git log -p` reads well."""
     lines = []
     for name, value in fields.items():
         if isinstance(value, dict) and value:

@@ -14,7 +14,7 @@ _is_outcome = re.compile(r"[a-z0-9_ ,]{0,100}").fullmatch
 
 
 def parse(raw: bytes, expected_id: str | None = None) -> Event:
-    """Unknown fields stay in `raw`."""
+    """Read an event's file. Fields that this t2a does not know stay in `raw`."""
     event_id = digest(raw)
     if expected_id not in (None, event_id):
         raise Damage(f"its {EVENT_FILE} was edited", expected_id)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, PublicFormat
 
 from t2a.store import disk
 from t2a.store.errors import StoreError
@@ -46,15 +47,13 @@ def key_behind(signature: bytes) -> sshsig.PublicKey | None:
 
 
 def key_file() -> Path:
-    """Not under XDG_CONFIG_HOME, which hosts do not pass on to the servers that they start."""
-    return Path(_file_name())
+    """Return the key's place. Hosts do not pass XDG_CONFIG_HOME on to their servers, so it ignores that."""
+    return Path(os.path.expanduser(os.environ.get(VARIABLE) or "~/.config/t2a/device-key"))
 
 
 def existing() -> Device | None:
-    name = _file_name()
     try:
-        status = os.stat(name)
-        return _read(name, status.st_ino, status.st_mtime_ns)
+        return _read(key_file())
     except FileNotFoundError:
         return None
     except OSError as error:
@@ -67,9 +66,7 @@ def own() -> Device:
         return found
     path = key_file()
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
-    text = Ed25519PrivateKey.generate().private_bytes(
-        serialization.Encoding.PEM, serialization.PrivateFormat.OpenSSH, serialization.NoEncryption()
-    )
+    text = Ed25519PrivateKey.generate().private_bytes(Encoding.PEM, PrivateFormat.OpenSSH, NoEncryption())
     try:
         disk.make_private(path.parent)
         disk.write_file(draft, [text], mode=0o600)
@@ -90,8 +87,7 @@ def own_keys() -> dict[str, sshsig.PublicKey]:
     path, found = key_file(), []
     for file in (*path.parent.glob(f"{glob.escape(path.name)}.old-*"), path):
         with suppress(OSError, StoreError):
-            status = file.stat()
-            found.append(_read(str(file), status.st_ino, status.st_mtime_ns).public)
+            found.append(_read(file).public)
     return {key.fingerprint: key for key in found}
 
 
@@ -108,25 +104,24 @@ def renew() -> Path | None:
     return kept
 
 
-def _file_name() -> str:
-    return os.path.expanduser(os.environ.get(VARIABLE) or "~/.config/t2a/device-key")
+def _read(path: Path) -> Device:
+    with path.open("rb") as file:
+        return _parsed(file.read(1 << 16))
 
 
 @lru_cache(maxsize=8)
-def _read(name: str, *_version: int) -> Device:
+def _parsed(content: bytes) -> Device:
     private = None
-    with open(name, "rb") as file, suppress(ValueError, TypeError, UnsupportedAlgorithm):
-        private = serialization.load_ssh_private_key(file.read(1 << 16), None)
+    with suppress(ValueError, TypeError, UnsupportedAlgorithm):
+        private = serialization.load_ssh_private_key(content, None)
     if not isinstance(private, Ed25519PrivateKey):
         raise _unusable("is no Ed25519 key without a passphrase. Make another with `t2a trust key --new`")
-    line = private.public_key().public_bytes(
-        serialization.Encoding.OpenSSH, serialization.PublicFormat.OpenSSH
-    )
+    line = private.public_key().public_bytes(Encoding.OpenSSH, PublicFormat.OpenSSH)
     return Device(private, sshsig.public_key(line.decode()))
 
 
 def _unusable(cause_and_remedy: str) -> StoreError:
     return StoreError(
-        f"This device's key, {_file_name()}, {cause_and_remedy}, or name another file in {VARIABLE}. "
+        f"This device's key, {key_file()}, {cause_and_remedy}, or name another file in {VARIABLE}. "
         "Nothing was written."
     )

@@ -14,6 +14,7 @@ from t2a.store.keys import sshsig
 
 _KEYGEN = "ssh-keygen"
 _LITERAL = "key::"
+_PRIVATE = b"PRIVATE KEY-----"
 _LARGEST_FILE = 64 * 1024
 
 
@@ -57,10 +58,15 @@ class Person(NamedTuple):
 def person_with(name: str | os.PathLike[str]) -> Person:
     name = os.fspath(name)
     if name.startswith(_LITERAL):
-        return Person(name, _public_key(name.removeprefix(_LITERAL), "The key in Git's user.signingkey"))
+        return Person(name, public_key_in("Git's user.signingkey", name.removeprefix(_LITERAL).encode()))
     name = os.path.abspath(os.path.expanduser(name))
-    if "PRIVATE KEY-----" not in (text := _read(name)):
-        return Person(name, _public_key(text, name))
+    try:
+        with open(name, "rb") as file:
+            content = file.read(_LARGEST_FILE)
+    except OSError as error:
+        raise InputError(f"Cannot read {name}: {error.strerror}. Check the path.") from None
+    if _PRIVATE not in content:
+        return Person(name, public_key_in(name, content))
     ran = _keygen("-e", "-f", name)
     with suppress(ValueError):
         lines = (line for line in ran.stdout.decode().splitlines() if not set(line) & set('-: \\"'))
@@ -71,14 +77,10 @@ def person_with(name: str | os.PathLike[str]) -> Person:
 
 
 def public_key_in(name: str, content: bytes) -> sshsig.PublicKey:
-    """Return the one key of a `.pub` file."""
-    text = _decoded(content)
-    if "PRIVATE KEY-----" in text:
+    """Return the one key of a `.pub` file, which is UTF-16 if Windows PowerShell's `>` wrote it."""
+    if _PRIVATE in content:
         raise InputError(f"{name} holds a private key, which its owner should keep. Give the `.pub` file.")
-    return _public_key(text, name)
-
-
-def _public_key(text: str, source: str) -> sshsig.PublicKey:
+    text = content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")
     lines = [line for line in map(str.strip, text.splitlines()) if line and not line.startswith("#")]
     try:
         if len(lines) != 1 or len(lines[0].split()) < 2:
@@ -86,22 +88,9 @@ def _public_key(text: str, source: str) -> sshsig.PublicKey:
         return sshsig.public_key(lines[0])
     except ValueError as error:
         raise InputError(
-            f"{source} is not an SSH public key: {str(error).rstrip('.')}. Give a `.pub` file, or the output "
+            f"{name} is not an SSH public key: {str(error).rstrip('.')}. Give a `.pub` file, or the output "
             "of `t2a trust key`."
         ) from None
-
-
-def _read(name: str) -> str:
-    try:
-        with open(name, "rb") as file:
-            return _decoded(file.read(_LARGEST_FILE))
-    except OSError as error:
-        raise InputError(f"Cannot read {name}: {error.strerror}. Check the path.") from None
-
-
-def _decoded(data: bytes) -> str:
-    """Decode a key file, which is UTF-16 if Windows PowerShell's `>` wrote it."""
-    return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")
 
 
 def _keygen(

@@ -97,17 +97,17 @@ class Ledger:
 
     def write(self, writer: Callable[[Transaction], T], actor: str) -> T:
         """Run `writer` under the writer lock. When this returns, all that it appended is durable."""
-        from t2a.store.ledger import writing
+        from t2a.store.ledger.writing import Write
 
-        work = self._follower, writer, actor, self._screen
+        write = Write(self._follower, writer, actor, self._screen)
         # A first write runs on a copy too, so that a dry run or a call that fails makes no home.
         is_first = not (os.path.isdir(self._ledger_folder) or os.path.exists(self._file.path))
         if (is_long := _writing_long.get() is self) or is_first:
             with suppress(HeadMoved), explained(self.home):
-                return writing.on_a_copy(*work, read=self.read, exclusive=self.exclusive, may_merge=is_long)
+                return write.on_a_copy(self, may_merge=is_long)
         with self.exclusive():
             self.finish_purge()
-            result = self._retrying(lambda: writing.in_place(*work))
+            result = self._retrying(write.in_place)
             self.finish_purge()
             return result
 
@@ -233,7 +233,7 @@ class Ledger:
             self._is_shielded = True
 
     def _begin_anew(self) -> None:
-        """Going on without any event must not destroy them, nor leave them to pass for damage."""
+        """Set aside a repository whose branch is gone. Left in place, its events would pass for damage."""
         from t2a.store.ledger.erasure import new_set_aside
 
         self.objects.close()

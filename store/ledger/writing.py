@@ -2,8 +2,8 @@
 
 import sqlite3
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, closing, suppress
-from typing import TypeVar, cast
+from contextlib import closing, suppress
+from typing import Generic, NamedTuple, TypeVar, cast
 
 from t2a.store.cache import replay
 from t2a.store.cache.file import scratch, sql_transaction
@@ -16,68 +16,71 @@ from t2a.store.git import history, pack_writer
 from t2a.store.git.objects import Objects
 from t2a.store.git.pack_tiers import merge_small_packs
 from t2a.store.git.publish import append, publish
-from t2a.store.home import SHARE_FILE, Home
+from t2a.store.home import SHARE_FILE
 from t2a.store.ledger import erasure
+from t2a.store.ledger.ledger import Ledger
 from t2a.store.ledger.transaction import Screen, Transaction, new_merge
 
 T = TypeVar("T")
 
 
-def in_place(follower: Follower, writer: Callable[[Transaction], T], actor: str, screen: Screen | None) -> T:
-    """Write in the home's own cache. Needs the writer lock."""
-    cache = follower.refreshed()
-    head = cast("str | None", cache.meta().get("head"))
-    with sql_transaction(cache.db, "IMMEDIATE"):
-        transaction = Transaction(cache, actor, screen, follower.home)
-        result = writer(transaction)
-        if not (records := transaction.sealed()):
-            return result
-        _refuse_second_ledger(follower.home, head)
-        if purges := [record.event.id for record in records if record.event.type == "purge"]:
-            erasure.announce(follower.home, purges)
-        commits = append(follower.objects, head, records)
-        with suppress(sqlite3.Error):  # The events are durable, and the next call catches the cache up.
-            _commit(cache, records, commits)
-        cache.db.rollback()
-    merge_small_packs(follower.objects)
-    return result
+class Write(NamedTuple, Generic[T]):
+    follower: Follower
+    writer: Callable[[Transaction], T]
+    actor: str
+    screen: Screen | None
 
+    def in_place(self) -> T:
+        """Write in the home's own cache. Needs the writer lock."""
+        cache, objects = self.follower.refreshed(), self.follower.objects
+        with sql_transaction(cache.db, "IMMEDIATE"):
+            result, transaction, head = self._run(cache)
+            if not (records := transaction.records):
+                return result
+            if purges := [record.event.id for record in records if record.event.type == "purge"]:
+                erasure.announce(self.follower.home, purges)
+            commits = append(objects, head, records)
+            with suppress(sqlite3.Error):  # The events are durable, and the next call catches the cache up.
+                _commit(cache, records, commits)
+            cache.db.rollback()
+        merge_small_packs(objects)
+        return result
 
-def on_a_copy(
-    follower: Follower,
-    writer: Callable[[Transaction], T],
-    actor: str,
-    screen: Screen | None,
-    *,
-    read: Callable[[Callable[[View], object]], object],
-    exclusive: Callable[[], AbstractContextManager[None]],
-    may_merge: bool,
-) -> T:
-    """Write on a copy of the cache, and neither lock nor create the home until there are events to publish.
+    def on_a_copy(self, ledger: Ledger, *, may_merge: bool) -> T:
+        """Write on a copy of the cache, and lock or create the home only to publish.
 
-    Raises HeadMoved if others wrote meanwhile, unless `may_merge` and they neither purged nor changed rules.
-    """
-    with closing(scratch()) as db, closing(Objects(follower.home.git_dir)) as objects:
-        read(lambda view: view.db.backup(db))
-        db.execute("BEGIN")
-        cache = Cache(db, follower.projections)
-        base = cast("str | None", cache.meta().get("head"))
-        transaction = Transaction(cache, actor, screen, follower.home)
-        result = writer(transaction)
-        if not (records := transaction.sealed()):
-            return result
-        _refuse_second_ledger(follower.home, base)
-        with exclusive():
-            if (head := follower.git_head()) == base:
-                commits = append(objects, head, records)
-            elif may_merge and base and head:
-                commits = _merge(objects, cache, transaction, base, head)
-            else:
-                raise HeadMoved
-            with suppress(sqlite3.Error, OSError):  # As above, the next call catches up.
-                _commit(cache, transaction.records, commits)
-                follower.replace_with(db)
-    return result
+        Raises HeadMoved if others wrote meanwhile, unless `may_merge` and no purge or change of rules came.
+        """
+        with closing(scratch()) as db, closing(Objects(ledger.home.git_dir)) as objects:
+            ledger.read(lambda view: view.db.backup(db))
+            db.execute("BEGIN")
+            cache = Cache(db, ledger.projections)
+            result, transaction, base = self._run(cache)
+            if not transaction.records:
+                return result
+            with ledger.exclusive():
+                if (head := ledger.git_head()) == base:
+                    commits = append(objects, head, transaction.records)
+                elif may_merge and base and head:
+                    commits = _merge(objects, cache, transaction, base, head)
+                else:
+                    raise HeadMoved
+                with suppress(sqlite3.Error, OSError):  # As above, the next call catches up.
+                    _commit(cache, transaction.records, commits)
+                    self.follower.replace_with(db)
+        return result
+
+    def _run(self, cache: Cache) -> tuple[T, Transaction, str | None]:
+        """Return the writer's result, its sealed transaction, and the Git commit that this follows."""
+        home, head = self.follower.home, cast("str | None", cache.meta().get("head"))
+        transaction = Transaction(cache, self.actor, self.screen, home)
+        result = self.writer(transaction)
+        if transaction.sealed() and head is None and home.is_shared:
+            raise InputError(
+                f"This project has team memory ({SHARE_FILE}) that is missing here, so nothing was written. "
+                "Run `t2a init` to fetch it, and try again. For your personal memory, add --user."
+            )
+        return result, transaction, head
 
 
 def _merge(objects: Objects, cache: Cache, transaction: Transaction, base: str, head: str) -> list[str]:
@@ -107,11 +110,3 @@ def _commit(cache: Cache, records: Sequence[StoredEvent], commits: Sequence[str]
     cache.db.executemany("UPDATE events SET git_commit = ? WHERE id = ?", published)
     cache.mark(*published[-1])
     cache.db.commit()
-
-
-def _refuse_second_ledger(home: Home, head: str | None) -> None:
-    if head is None and home.is_shared:
-        raise InputError(
-            f"This project has team memory ({SHARE_FILE}) that is missing here, so nothing was written. "
-            "Run `t2a init` to fetch it, and try again. For your personal memory, add --user."
-        )

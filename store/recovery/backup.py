@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from contextlib import closing, suppress
+from contextlib import closing
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -72,14 +72,9 @@ def _write(ledger: Ledger, head: str, purged: set[tuple[str, str]], target: Path
 
 
 def _save(target: Path, content: Iterable[bytes]) -> None:
-    draft = target.with_name(f".t2a-backup-{os.urandom(4).hex()}.tmp")
     try:
-        disk.write_file(draft, content, mode=0o600)
-        os.replace(draft, target)
-        disk.sync_folder(target.parent)
+        disk.replace_file(target, content, durable=True, mode=0o600)
     except OSError as error:
-        with suppress(OSError):
-            disk.remove(draft)
         failure = InputError if isinstance(error, FileNotFoundError | NotADirectoryError) else StoreError
         raise failure(
             f"Cannot write {target}: {error.strerror}. Check its folder, your access and the free space."

@@ -14,6 +14,8 @@ from t2a.store.git.history import TextName, event_added_by
 from t2a.store.git.objects import BLOB, COMMIT, object_id
 from t2a.store.git.salvage import Found
 
+_FILES_IN_A_CACHE = ("raw", "events"), ("signature", "events"), ("content", "texts"), ("content", "assets")
+
 
 class Pool:
     def __init__(self) -> None:
@@ -41,16 +43,10 @@ class Pool:
                         self.signatures[signed] = body
 
     def take_cache(self, db: sqlite3.Connection) -> None:
-        for query in (
-            "raw FROM events",
-            "signature FROM events",
-            "content FROM texts",
-            "content FROM assets",
-        ):
+        for column, table in _FILES_IN_A_CACHE:
             with suppress(sqlite3.Error):
-                self.take(
-                    (BLOB, row[0]) for row in db.execute(f"SELECT {query}") if isinstance(row[0], bytes)
-                )
+                rows = db.execute(f"SELECT {column} FROM {table} WHERE typeof({column}) = 'blob'")
+                self.take((BLOB, content) for (content,) in rows)
 
     def add(self, other: Pool) -> None:
         self.files |= other.files

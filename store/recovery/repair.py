@@ -118,9 +118,8 @@ def _remains(ledger: Ledger, checker: Checker | None) -> _Remains:
         audit = Audit(objects, ledger.projections, checker, is_own=True)
         audit.run(commit, last_seen)
         audit.check_packs()
-        is_sound = not (audit.report.problems or refs.has_lost_branch(git_dir)) and has_sound_skeleton(
-            git_dir
-        )
+        is_damaged = audit.report.problems or refs.has_lost_branch(git_dir)
+        is_sound = not is_damaged and has_sound_skeleton(git_dir)
     return _Remains(pool, commit, last_seen, is_sound)
 
 
@@ -224,10 +223,7 @@ def _install(ledger: Ledger, rebuild: Rebuild, own: _Remains) -> None:
     events = (record.event for record in rebuild.records)
     new_purges = [event.id for event in events if event.type == "purge" and event.id not in own.pool.events]
     if new_purges and (own.pool.events or home.tasks.exists() or home.set_aside.exists()):
-        pending = (
-            home.purge_marker.read_bytes().decode(errors="replace") if home.purge_marker.exists() else ""
-        )
-        erasure.announce(home, [*pending.split(), *new_purges])
+        erasure.announce(home, new_purges)
     if not has_sound_skeleton(git_dir):
         for name in ("HEAD", "config"):
             disk.remove_tree(git_dir / name)
