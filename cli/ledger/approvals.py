@@ -7,6 +7,7 @@ from typing import NoReturn
 import click
 
 from t2a.agents.command.tools import LaunchTool
+from t2a.capsule.protocol.screening import without_secrets
 from t2a.capsule.protocol.verdict import Verdict
 from t2a.capsule.reading import escaped
 from t2a.capsule.reading.describe import summary
@@ -62,7 +63,7 @@ def approvals(call: Call) -> None:
             say(*map(violation_line, held.reasons), *(f"  {indented(each, '      ')}" for each in changes))
     task = f"TASK_ID{home_flag()}"
     say(f"Decide with `t2a approve {task}` or `t2a deny {task}`." if entries else "Nothing is waiting.")
-    finish({"approvals": entries})
+    finish({"approvals": without_secrets(entries)})
 
 
 @command("t2a approve policy-3f9a1c07b2d4", "t2a approve --key ~/.ssh/id_ed25519", writes=True)
