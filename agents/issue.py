@@ -1,4 +1,4 @@
-"""From a request to a recorded task: firewall, routing, memory hints and the capsule."""
+"""From a request to a recorded task: its scopes, memory hints and the capsule."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -10,7 +10,6 @@ from t2a.agents.ask.names import FIREWALL_TEXT, NOTES_TEXT, OBJECTIVE_TEXT, SANI
 from t2a.agents.ask.notes import open_specialist
 from t2a.agents.ask.tool import AskTool
 from t2a.agents.firewall.read import Intent
-from t2a.agents.specialists.registry import AgentRegistry
 from t2a.capsule.protocol.folder import Handoff
 from t2a.capsule.protocol.json_text import dump_json
 from t2a.capsule.tools.task import INPUT_TEXT, Task
@@ -18,7 +17,6 @@ from t2a.capsule.tools.tool import Capsule
 from t2a.capsule.workflow.workflow import Workflow
 from t2a.constraints.files.scopes import relative_path
 from t2a.constraints.model.records import MAX_TASK_ITEMS, TaskSpec
-from t2a.memory.tool import MemoryTool
 from t2a.schemas.published import schema_bytes
 from t2a.store.errors import InputError
 from t2a.store.format.event import Json
@@ -47,17 +45,6 @@ def find_workspace(named: str | os.PathLike[str] | None) -> Path:
     return root
 
 
-def plan_task(
-    registry: AgentRegistry, workspace: Path, request: str, intent: Intent, task: TaskSpec, named: str | None
-) -> TaskPlan:
-    """Give a task to the specialist that was named, or else to the one that fits best."""
-    specialist = named or registry.route(task) or "host"
-    if specialist not in registry.specialist_ids:
-        known = ", ".join(registry.specialist_ids)
-        raise InputError(f"No specialist is registered as {specialist!r}. Choose from: {known}.")
-    return TaskPlan(request, intent, task, specialist, workspace)
-
-
 def issue(
     workflow: Workflow,
     plan: TaskPlan,
@@ -66,9 +53,7 @@ def issue(
 ) -> Handoff:
     """Record the request and its capsule in one transaction. Raises Refused for a secret."""
     intent, spec = plan.intent, plan.task
-    hints: list[str] = []
-    if MemoryTool.name in workflow.tools:
-        hints = workflow.read(lambda view: memory_notes.hints(view, spec.objective, spec.allowed_scopes))
+    hints = workflow.read(lambda view: memory_notes.hints(view, spec.objective, spec.allowed_scopes))
     withheld = {
         "pressure": [clause._asdict() for clause in intent.pressure],
         "assertions": [clause._asdict() for clause in intent.assertions],

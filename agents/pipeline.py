@@ -15,7 +15,7 @@ from t2a.agents.command.grants import require_command
 from t2a.agents.firewall.read import Intent, read_request
 from t2a.agents.graph.run import GraphResult, GraphRun, NodeReport
 from t2a.agents.graph.spec import Graph, load_graph, parse_graph
-from t2a.agents.issue import TaskPlan, build_task, find_workspace, issue, plan_task
+from t2a.agents.issue import TaskPlan, build_task, find_workspace, issue
 from t2a.agents.specialists.registry import AgentRegistry
 from t2a.agents.specialists.run import run_specialist
 from t2a.capsule.protocol.folder import Handoff
@@ -23,8 +23,6 @@ from t2a.capsule.protocol.json_text import answer_bytes
 from t2a.capsule.protocol.limits import request_bytes
 from t2a.capsule.protocol.screening import secret_in
 from t2a.capsule.protocol.verdict import Refused, Verdict
-from t2a.capsule.tools.task import INPUT_TEXT
-from t2a.capsule.workflow import steps
 from t2a.capsule.workflow.workflow import Closing, Workflow
 from t2a.constraints.model.records import AgentProposal, CheckedRecord, TaskSpec
 from t2a.store.errors import InputError
@@ -87,7 +85,8 @@ class Pipeline(Closing):
         A task that no specialist matches goes to the host: answer `result.handoff` and call `commit`.
         `on_task` is given the task's id before its specialist starts.
         """
-        self._refuse_secret(request_bytes(request))
+        if secret_in(request_bytes(request)):  # Its rejection is recorded, even if it would make no task.
+            raise Refused(self._workflow.direct(self._workflow.tools[AskTool.name], request, lambda *_: {}))
         intent = read_request(request, scopes)
         if intent.kind != "task":
             return Result(intent)
@@ -99,7 +98,7 @@ class Pipeline(Closing):
             requires_tests=requires_tests,
             requires_evidence_provenance=requires_evidence_provenance,
         )
-        plan = plan_task(self.registry, self.workspace, request, intent, task, specialist)
+        plan = TaskPlan(request, intent, task, self.registry.choose(task, specialist), self.workspace)
         if plan.specialist == "command":
             require_command(self._workflow)
         handoff = issue(self._workflow, plan)
@@ -146,9 +145,9 @@ class Pipeline(Closing):
             return GraphRun(self._workflow, self.registry, plans, nodes, source, fresh).run(parallel, on_node)
 
     def record(self, task_id: str) -> CheckedRecord | None:
-        return self._workflow.read(
-            lambda view: records.checked_record(view, records.find_ask(view, task_id).id)
-        )
+        commit = self._workflow.read(lambda view: view.commit_of(records.find_ask(view, task_id).id))
+        proposal = commit and self._workflow.read(lambda view: records.committed_proposal(view, commit))
+        return CheckedRecord.model_validate({"proposal": proposal, "accepted": True}) if proposal else None
 
     def records(self, *, specialist: str | None = None, at: str | None = None) -> list[CheckedRecord]:
         """List the checked records that were not purged, oldest first. `specialist` is who answered."""
@@ -168,19 +167,10 @@ class Pipeline(Closing):
                 request_bytes(node.request)
                 intent = read_request(node.request, node.scopes)
                 task = build_task(intent, node.scopes, node.anchors, self.workspace)
-                plans[name] = plan_task(
-                    self.registry, self.workspace, node.request, intent, task, node.specialist
-                )
+                specialist = self.registry.choose(task, node.specialist)
+                plans[name] = TaskPlan(node.request, intent, task, specialist, self.workspace)
             except InputError as error:
                 problems.append(f"Node {name!r} cannot become a task. {error}")
         if problems:
             raise InputError("\n".join(problems))
         return plans
-
-    def _refuse_secret(self, request: bytes) -> None:
-        """Record the rejection of a request that holds a secret, even if it would have made no task."""
-        if secret_in(request):
-            tool = self._workflow.tools[AskTool.name]
-            verdict = self._workflow.write(lambda open_: steps.open_task(open_, tool, {INPUT_TEXT: request}))
-            assert isinstance(verdict, Verdict)
-            raise Refused(verdict)

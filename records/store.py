@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 M = TypeVar("M", bound="BaseModel")
-Schema = Mapping[str, Any] | bool
+Schema = Mapping[str, Any] | bool | None
 
 
 class RecordTransaction:
@@ -60,18 +60,14 @@ class Store(Closing):
         self._workflow.close()
 
     @overload
-    def collection(
-        self, name: str, model: type[M], *, transitions: Schema | None = None
-    ) -> Collection[M]: ...
+    def collection(self, name: str, model: type[M], *, transitions: Schema = None) -> Collection[M]: ...
 
     @overload
     def collection(
-        self, name: str, model: Schema | None = None, *, transitions: Schema | None = None
+        self, name: str, model: Schema = None, *, transitions: Schema = None
     ) -> Collection[Any]: ...
 
-    def collection(
-        self, name: str, model: Any = None, *, transitions: Schema | None = None
-    ) -> Collection[Any]:
+    def collection(self, name: str, model: Any = None, *, transitions: Schema = None) -> Collection[Any]:
         """Open a collection. A pydantic model or a JSON Schema declares it, if it is not declared so yet.
 
         Transitions that are not given stay as they are. A change of definition waits for approval, and

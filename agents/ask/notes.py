@@ -5,6 +5,7 @@ from contextlib import suppress
 from t2a.agents.ask import memory_notes
 from t2a.agents.ask.names import CLOSED, TOOL_NAME
 from t2a.agents.ask.names import OPENED as OPENED
+from t2a.agents.ask.records import turns_of
 from t2a.capsule.protocol.screening import secret_in
 from t2a.capsule.protocol.verdict import Verdict
 from t2a.capsule.tools.task import Task, find_task
@@ -65,13 +66,8 @@ def cancel_task(transaction: Transaction, task_id: str, reason: str) -> bool:
     return True
 
 
-def is_open(task: Task) -> bool:
-    return _opening(task) is not None
-
-
 def _opening(task: Task) -> Event | None:
-    notes = [note for note in task.of_type("note") if note.outcome in (OPENED, CLOSED)]
-    return notes[-1] if notes and notes[-1].outcome == OPENED else None
+    return next((note for note in turns_of(task)[-1:] if note.outcome == OPENED), None)
 
 
 def _close(transaction: Transaction, task: Task, result: str, reason: str = "") -> Event | None:

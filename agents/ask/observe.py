@@ -1,20 +1,23 @@
 """Look at the real workspace once, and reduce it to facts that the ledger keeps for `verify`."""
 
+import json
 import os
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from t2a.agents.ask.records import question_of
+from t2a.agents.ask.records import committed_proposal, question_of
 from t2a.agents.files.patches import PatchError, patched_files, unified_diff
-from t2a.agents.files.scoped import Absent, PathRefused, ScopedWorkspace
+from t2a.agents.files.scoped import PathRefused, ScopedWorkspace
 from t2a.capsule.protocol.json_text import dump_json
 from t2a.capsule.protocol.screening import secret_in
 from t2a.capsule.tools.case import Case
+from t2a.capsule.tools.task import OBSERVED_TEXT
 from t2a.constraints.files.facts import sha256_of, workspace_facts, workspace_paths
 from t2a.constraints.files.scopes import relative_path
 from t2a.constraints.model.parsing import read_proposal
-from t2a.constraints.model.records import PatchHunk
+from t2a.constraints.model.records import AgentProposal, PatchHunk
+from t2a.store.cache.view import View
 from t2a.store.errors import InputError
 from t2a.store.format.event import Json
 
@@ -40,6 +43,20 @@ def observe(case: Case) -> Json | None:
     if 0 < len(patch) <= MAX_RECORDED_PATCH_BYTES and not (secret_in(patch) or secret_in(dump_json(text))):
         observed["patch"] = text
     return observed
+
+
+def earlier_result(view: View, task_id: str) -> Json | None:
+    """Describe a checked record for later nodes of its graph, with the hashes of the files it changes."""
+    commit = view.commit_of(task_id)
+    if commit is None or (fields := committed_proposal(view, commit)) is None:
+        return None
+    proposal, validation = AgentProposal.model_validate(fields), view.event(commit.data["validation"])
+    observed = json.loads((validation and view.text(validation, OBSERVED_TEXT)) or b"{}")
+    before, after = observed.get("files", {}).get("sha256", {}), observed.get("sha256_after", {})
+    paths = filter(None, (relative_path(hunk.path) for hunk in proposal.patch_hunks))
+    hashes = {path: {"before": before.get(path, ""), "after": after.get(path, "")} for path in paths}
+    result = proposal.model_dump(include={"task_id", "proposal_kind", "claim", "patch_hunks"})
+    return result | ({"sha256": hashes} if hashes else {})
 
 
 def facts_of(output: object, files: Mapping[str, bytes | None], unreadable: Mapping[str, str]) -> Json:
@@ -68,9 +85,7 @@ def read_files(question: Json, output: object) -> tuple[dict[str, bytes | None],
         if path not in changed and path not in hashed and os.path.isdir(root / path):
             continue  # Evidence may name a folder, such as `conf.d`.
         try:
-            files[path] = None
-            with suppress(Absent):
-                files[path] = workspace.read(path)
+            files[path] = workspace.read(path)
             if path in changed and (real := Path(os.path.realpath(root / path))) != workspace.root / path:
                 target = real.relative_to(workspace.root).as_posix()
                 raise PathRefused(f"{path} leads through a symlink, which Git will not patch. Name {target}.")

@@ -17,14 +17,6 @@ _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|[\[\]{}]')
 _GEMINI_KEYS = {"session_id", "response", "stats", "error", "warnings"}
 
 
-class NoAnswer(Exception):
-    """The output holds no well-formed JSON answer. `text` is what stood in its place."""
-
-    def __init__(self, message: str, text: str) -> None:
-        super().__init__(message)
-        self.text = text
-
-
 class AgentReportedError(Exception):
     """The program's own JSON envelope says that the run failed."""
 
@@ -42,19 +34,17 @@ def printed_text(data: bytes) -> str:
     return _COLOUR.sub("", data.decode(json.detect_encoding(data), "replace"))
 
 
-def extract_answer(output: str, expected_keys: Collection[str] = ()) -> str:
-    """Return the JSON text of the answer. Raises `NoAnswer` or `AgentReportedError`."""
+def extract_answer(output: str, expected_keys: Collection[str] = ()) -> tuple[str, str]:
+    """Return the answer's text and, if it is not valid JSON, what is wrong. Raises AgentReportedError."""
     candidates = _candidates(output)
     reply = _unwrap([candidate.value for candidate in candidates if candidate.starts_line])
     if reply is not None:
         output, candidates = reply, _candidates(reply)
     if not candidates:
-        raise NoAnswer("printed no JSON. The answer must be one JSON value.", output.strip())
+        return output.strip(), "printed no JSON. The answer must be one JSON value."
     # Among equals the last wins, as agents correct themselves.
     best = max(candidates[::-1], key=lambda candidate: _rank(candidate, expected_keys))
-    if best.problem:
-        raise NoAnswer(f"printed broken JSON: {best.problem}.", best.text)
-    return best.text
+    return best.text, f"printed broken JSON: {best.problem}." if best.problem else ""
 
 
 def _rank(candidate: _Candidate, expected_keys: Collection[str]) -> tuple[int, ...]:

@@ -3,17 +3,17 @@
 import os
 import shutil
 import subprocess
+import sys
 import threading
 import time
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO, Literal, NamedTuple
+from typing import IO, Any, Literal, NamedTuple
 
 from t2a.agents.command.config import AgentCommand
-from t2a.agents.command.extract_json import AgentReportedError, NoAnswer, extract_answer, printed_text
-from t2a.agents.command.process_tree import process_tree
+from t2a.agents.command.extract_json import AgentReportedError, extract_answer, printed_text
 from t2a.capsule.protocol.limits import CAPSULE_FILE_BYTES
 
 STDERR_TAIL_BYTES = 2000
@@ -52,13 +52,38 @@ def run_agent(
         with TemporaryFile() as stdin, TemporaryFile() as stdout, TemporaryFile() as stderr:
             stdin.write(prompt.encode(errors="replace"))
             stdin.seek(0)
-            with process_tree(argv, cwd=cwd, env=env, stdin=stdin, stdout=stdout, stderr=stderr) as process:
+            with _process_tree(argv, cwd=cwd, env=env, stdin=stdin, stdout=stdout, stderr=stderr) as process:
                 stopped = _wait(process, command, cancel, stdout, stderr)
             output, stderr_tail = _tail(stdout, CAPSULE_FILE_BYTES), _tail(stderr, STDERR_TAIL_BYTES)
     except (OSError, ValueError) as error:
         return AgentRun("failed", f"Could not start {name}: {error}. Check the agent command.")
     outcome = stopped or _judge(name, process.returncode, output, stderr_tail, keys)
     return outcome._replace(stderr_tail=stderr_tail)
+
+
+@contextmanager
+def _process_tree(argv: Sequence[str], **options: Any) -> Iterator[subprocess.Popen[Any]]:
+    """Run `argv`, with the `options` of Popen. Leaving the block ends it, and all that it started."""
+    if sys.platform == "win32":
+        with subprocess.Popen(argv, creationflags=subprocess.CREATE_NEW_PROCESS_GROUP, **options) as process:
+            try:
+                yield process
+            finally:
+                if process.poll() is None:
+                    subprocess.run(["taskkill", "/T", "/F", "/PID", str(process.pid)], capture_output=True)
+                    process.kill()
+    else:
+        reading, writing = os.pipe()
+        watchdog = [sys.executable, "-I", "-S", str(Path(__file__).with_name("watchdog.py")), str(reading)]
+        with open(reading, "rb"), open(writing, "wb") as lifeline:
+            process = subprocess.Popen(
+                [*watchdog, *argv], pass_fds=[reading], start_new_session=True, **options
+            )
+            try:
+                yield process
+            finally:
+                lifeline.close()
+                process.wait()
 
 
 def _wait(
@@ -90,13 +115,11 @@ def _tail(file: IO[bytes], limit: int) -> str:
 
 def _judge(name: str, code: int, output: str, stderr_tail: str, keys: Collection[str]) -> AgentRun:
     try:
-        ended = AgentRun("answered", answer=extract_answer(output, keys), exit_code=code)
+        answer, problem = extract_answer(output, keys)
     except AgentReportedError as error:
         return AgentRun("failed", f"{name} reported an error: {error}", exit_code=code)
-    except NoAnswer as error:
-        ended = AgentRun("no_json", f"{name} {error}", error.text, code)
     if code == 0:
-        return ended
-    last_words = (stderr_tail or ended.answer).strip().rpartition("\n")[2]
+        return AgentRun("no_json" if problem else "answered", problem and f"{name} {problem}", answer, code)
+    last_words = (stderr_tail or answer).strip().rpartition("\n")[2]
     cause = f": {last_words}" if 0 < len(last_words) <= STDERR_TAIL_BYTES else ". Run it by hand to see why."
     return AgentRun("failed", f"{name} exited with code {code}{cause}", exit_code=code)

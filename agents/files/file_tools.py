@@ -74,8 +74,8 @@ class ToolContext:
         """Read the text of a file, with LF line ends."""
 
         def read(call_id: str) -> ToolResult[str]:
-            data = self._workspace.read(path)
-            return ToolResult(_text(path, data), (_provenance(require_relative(path), data, call_id),))
+            text, source = self._read(path, call_id)
+            return ToolResult(text, (source,))
 
         return self._call("read_file", path, "", read)
 
@@ -102,11 +102,11 @@ class ToolContext:
         budget = MAX_GREP_BYTES
         for path in self._workspace.files(glob):
             try:
-                data = self._workspace.read(path)
-                budget -= len(data)
-                lines = _text(path, data).removesuffix("\n").split("\n")
+                text, source = self._read(path, call_id)
             except PathRefused:
                 continue
+            budget -= len(text)
+            lines = text.removesuffix("\n").split("\n")
             found = (
                 GrepMatch(path, number, line[:MAX_LINE_CHARS])
                 for number, line in enumerate(lines, 1)
@@ -114,7 +114,7 @@ class ToolContext:
             )
             if shown := list(islice(found, MAX_RESULTS - len(matches))):
                 matches += shown
-                provenance.append(_provenance(path, data, call_id, "\n".join(match.text for match in shown)))
+                provenance.append(source)
             if next(found, None) or budget < 0:
                 return ToolResult(tuple(matches), tuple(provenance), truncated=True)
         return ToolResult(tuple(matches), tuple(provenance))
@@ -131,21 +131,15 @@ class ToolContext:
         self._seen.update((item.path, item) for item in result.provenance)
         return result
 
-
-def _text(path: str, data: bytes) -> str:
-    try:
-        text = decode_text(data)
-    except ValueError:  # source in a legacy code page is still worth reading for its ASCII
-        text = re.sub(r"\r\n?", "\n", data.decode("utf-8", "replace"))
-    if "\0" in text:
-        raise PathRefused(f"{path} is not a text file.")
-    return text
-
-
-def _provenance(path: str, data: bytes, call_id: str, snippet: str = "") -> EvidenceProvenance:
-    return EvidenceProvenance(
-        path=path,
-        sha256=hashlib.sha256(data).hexdigest(),
-        tool_call_id=call_id,
-        snippet_hash=hashlib.sha256(snippet.encode()).hexdigest() if snippet else "",
-    )
+    def _read(self, path: str, call_id: str) -> tuple[str, EvidenceProvenance]:
+        data = self._workspace.read(path)
+        if data is None:
+            raise PathRefused(f"{path} cannot be read: No such file or directory.")
+        try:
+            text = decode_text(data)
+        except ValueError:  # source in a legacy code page is still worth reading for its ASCII
+            text = re.sub(r"\r\n?", "\n", data.decode("utf-8", "replace"))
+        if "\0" in text:
+            raise PathRefused(f"{path} is not a text file.")
+        digest = hashlib.sha256(data).hexdigest()
+        return text, EvidenceProvenance(path=require_relative(path), sha256=digest, tool_call_id=call_id)

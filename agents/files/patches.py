@@ -1,19 +1,30 @@
-"""Turn a proposal's hunks into a diff for `git apply`. Pure: the caller reads the files."""
+"""Apply proposals' hunks to files, and write the diff for `git apply`. Pure: the caller reads the files."""
 
 import io
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from difflib import diff_bytes
 from difflib import unified_diff as line_diff
+from typing import NamedTuple
 
 from t2a.capsule.protocol.decoding import exact_encoding
 from t2a.constraints.files.facts import kind_of, sha256_of
 from t2a.constraints.files.scopes import relative_path
 from t2a.constraints.model.records import CREATE, DELETE, PatchHunk
+from t2a.store.format.event import Json
 
 
 class PatchError(ValueError):
     """A hunk does not fit the file as given."""
+
+
+class UpstreamEdit(NamedTuple):
+    """What one upstream task does to one file. A hash is None for an absent file, and empty if unknown."""
+
+    task_id: str
+    hunks: list[PatchHunk]
+    before: str | None
+    after: str | None
 
 
 def unified_diff(
@@ -44,14 +55,13 @@ def patched_files(hunks: Sequence[PatchHunk], files: Mapping[str, bytes | None])
 
 def patched(original: bytes | None, hunks: Sequence[PatchHunk]) -> bytes | None:
     """Apply one file's hunks as the gate counts them: in order, and with LF and CRLF alike."""
-    digest, content = sha256_of(original), original
+    content = original
     try:
         for hunk in hunks:
             kind = kind_of(hunk, exists=content is not None)
-            stated = (hunk.expected_sha256 or "").lower().removeprefix("sha256:")
             if content is None and kind == CREATE:
                 content = hunk.new_text.encode()
-            elif content is None or kind == CREATE or (digest and stated not in ("", digest)):
+            elif content is None or kind == CREATE:
                 raise PatchError(f"{hunk.path} has changed since the patch was planned. Ask for a new plan.")
             elif kind == DELETE:
                 content = None
@@ -63,6 +73,51 @@ def patched(original: bytes | None, hunks: Sequence[PatchHunk]) -> bytes | None:
     except UnicodeError:
         raise PatchError(f"{hunks[0].path} or its patch is not valid text. Ask for a new plan.") from None
     return content
+
+
+def edits_by_path(earlier_results: Sequence[Json]) -> dict[str, list[UpstreamEdit]]:
+    """List what a graph node's upstream tasks do to each file, in order."""
+    edits: dict[str, list[UpstreamEdit]] = {}
+    for result in earlier_results:
+        hunks = list(map(PatchHunk.model_validate, result["patch_hunks"]))
+        for path, hashes in result.get("sha256", {}).items():
+            own = [hunk for hunk in hunks if relative_path(hunk.path) == path]
+            edits.setdefault(path, []).append(UpstreamEdit(result["task_id"], own, **hashes))
+    return edits
+
+
+def after_edits(content: bytes | None, edits: Sequence[UpstreamEdit]) -> bytes | None:
+    """Apply those of the edits that the file does not have yet. Raises PatchError if two of them clash."""
+    digest, pending = sha256_of(content), []
+    is_untouched = digest == edits[0].before
+    for edit in reversed(edits):  # Follow the hashes back over those that were applied.
+        if edit.after == digest and not is_untouched:
+            digest = edit.before
+        else:
+            pending.append(edit)
+    for edit in reversed(pending):
+        if not is_untouched and sha256_of(content) != edit.before and _looks_applied(content, edit):
+            continue
+        try:
+            content = patched(content, edit.hunks)
+        except PatchError:
+            # Otherwise someone has worked on the file since, and their version stands.
+            if digest == edits[0].before and not _looks_applied(content, edit):
+                raise PatchError(
+                    f"The patch of {edit.task_id} clashes with another upstream patch in "
+                    f"{edit.hunks[0].path}. Make one of those nodes depend on the other."
+                ) from None
+    return content
+
+
+def _looks_applied(content: bytes | None, edit: UpstreamEdit) -> bool:
+    if content is None:
+        return edit.after is None
+    text = content.decode(errors="replace").replace("\r\n", "\n")
+    pairs = ([part.replace("\r\n", "\n") for part in (hunk.old_text, hunk.new_text)] for hunk in edit.hunks)
+    return edit.after is not None and all(
+        new in text and (old in new or old not in text) for old, new in pairs
+    )
 
 
 def _replace(text: str, hunk: PatchHunk) -> str:

@@ -4,11 +4,10 @@ import os
 import re
 import stat
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, takewhile
 from pathlib import Path
 
-from t2a.agents.files.patches import PatchError
-from t2a.agents.files.upstream import after_edits, edits_by_path
+from t2a.agents.files.patches import PatchError, after_edits, edits_by_path
 from t2a.constraints.files.scopes import in_scope, relative_path
 from t2a.store.format.event import Json
 from t2a.store.home import Home
@@ -25,10 +24,6 @@ class PathRefused(Exception):
     """A path that may not or cannot be read; the message says why."""
 
 
-class Absent(PathRefused):
-    """Nothing is there, so a patch could create it."""
-
-
 class ScopedWorkspace:
     def __init__(self, root: Path | str, scopes: Sequence[str], limit: int, upstream: Sequence[Json]) -> None:
         """Show files of up to `limit` bytes, as the patches in a graph's `upstream` results leave them."""
@@ -37,17 +32,13 @@ class ScopedWorkspace:
         self._max_file_bytes = limit
         self._edits = edits_by_path(upstream)
 
-    def read(self, path: str) -> bytes:
-        """Read a regular file that is in scope both by its name and after following symlinks."""
-        data = self._on_disk(path)
-        if edits := self._edits.get(require_relative(path)):
-            try:
-                data = after_edits(data, edits)
-            except PatchError as error:
-                raise PathRefused(str(error)) from None
-        if data is None:
-            raise Absent(f"{path} cannot be read: No such file or directory.")
-        return data
+    def read(self, path: str) -> bytes | None:
+        """Read a regular file that is in scope by its name and past any symlink. None if it is absent."""
+        data, edits = self._on_disk(path), self._edits.get(require_relative(path))
+        try:
+            return after_edits(data, edits) if edits else data
+        except PatchError as error:
+            raise PathRefused(str(error)) from None
 
     def _on_disk(self, path: str) -> bytes | None:
         real = self._resolve(path)
@@ -132,9 +123,4 @@ def _is_in_home(real: Path) -> bool:
 
 def _fixed_part(glob: str) -> tuple[str, ...]:
     """Return a glob's leading segments that have no wildcard. Every match lies below them."""
-    fixed: list[str] = []
-    for segment in glob.split("/"):
-        if segment == "." or re.search(r"[*?{]", segment):
-            break
-        fixed.append(segment)
-    return tuple(fixed)
+    return tuple(takewhile(lambda part: part != "." and not re.search(r"[*?{]", part), glob.split("/")))

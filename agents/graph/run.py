@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from t2a.agents.ask import records
 from t2a.agents.ask.notes import CANCELLED, cancel_task, close_specialist, reason_texts, recordable
+from t2a.agents.ask.observe import earlier_result
 from t2a.agents.ask.running import working_on
 from t2a.agents.command.answer_capsule import launch
 from t2a.agents.command.grants import permit_launch, require_command
@@ -182,7 +182,7 @@ class GraphRun:
         order, upstream = list(sorter_of(self._graph).static_order()), set(node.depends_on)
         for name in reversed(order):
             upstream.update(self._graph[name].depends_on if name in upstream else ())
-        found = ((n, records.earlier_result(view, self._tasks[n])) for n in order if n in upstream)
+        found = ((n, earlier_result(view, self._tasks[n])) for n in order if n in upstream)
         return [result for n, result in found if result and (n in node.depends_on or result["patch_hunks"])]
 
     def _record_cancellations(self, transaction: Transaction) -> None:

@@ -35,7 +35,6 @@ _TEST_COMMANDS = {
     "ctest": ".c .cc .cpp .h .hpp",
 }
 _DEFINES = r"\b(?:def|defp|class|fn|func|function|struct|interface|enum|trait|type|module|const|let|var)\s+"
-_OPEN_NOTE = re.compile(r"\b(?:TODO|FIXME|XXX|HACK)\b")
 
 
 class _File(NamedTuple):
@@ -73,14 +72,9 @@ class LocalSpecialist(BaseSpecialist):
             findings.append(f"Start at {'; '.join(map('{} ({})'.format, places, reasons))}.")
             evidence += places
         elif files:
-            ranked = sorted(files, key=lambda file: -len(file.lines))[:MAX_FILES_CITED]
-            findings.append(f"None uses the objective's terms; the largest is {ranked[0].path}.")
-            evidence += [file.path for file in ranked]
-        notes = [
-            f"{f.path}:{n}" for f in ranked for n, line in enumerate(f.lines, 1) if _OPEN_NOTE.search(line)
-        ]
-        if notes:
-            findings.append(f"{_count(len(notes), 'open TODO or FIXME note')} there, first at {notes[0]}.")
+            largest = max(files, key=lambda file: len(file.lines))
+            findings.append(f"None uses the objective's terms; the largest is {largest.path}.")
+            evidence.append(largest.path)
         matched = {term for file in files for term in file.terms}
         proposal = self.propose(
             task,

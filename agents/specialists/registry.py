@@ -9,6 +9,7 @@ from t2a.agents.firewall.intent_codes import INTENT_CODES, has_marker, intent_co
 from t2a.agents.specialists.base import BaseSpecialist, SpecialistProfile, SpecialistRefused
 from t2a.agents.specialists.local import LocalSpecialist
 from t2a.constraints.model.records import TaskSpec
+from t2a.store.errors import InputError
 from t2a.store.format.event import Json
 
 ENTRY_POINT_GROUP = "t2a.specialists"
@@ -70,8 +71,14 @@ class AgentRegistry:
                 warnings.append(f"Skipped the specialist plug-in {entry.name} ({entry.value}): {error}")
         return warnings
 
-    def route(self, task: TaskSpec) -> str | None:
-        """Name the specialist with the most matching codes and markers. Priority, then order, breaks ties."""
+    def choose(self, task: TaskSpec, named: str | None = None) -> str:
+        """Return the specialist that was named, or else the one with the most matching codes and markers.
+
+        Priority, then order, breaks ties. A task that matches none goes to the host.
+        """
+        if named and named not in self.specialist_ids:
+            known = ", ".join(self.specialist_ids)
+            raise InputError(f"No specialist is registered as {named!r}. Choose from: {known}.")
         codes = intent_codes(task.objective)
 
         def fit(specialist_id: str) -> tuple[int, int]:
@@ -80,7 +87,7 @@ class AgentRegistry:
             return len(entry.handles_intent.intersection(codes)) + markers, entry.priority
 
         best = max(self._registered, key=fit)
-        return best if fit(best)[0] else None
+        return named or (best if fit(best)[0] else "host")
 
     def create(
         self, name: str, task: TaskSpec, root: str, cancel: threading.Event, upstream: Sequence[Json] = ()

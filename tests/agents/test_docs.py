@@ -17,7 +17,7 @@ def test_the_documented_specialist_is_routed_to_and_passes_the_gate(project):
     example, registry, task = {}, AgentRegistry(), task_for("Review the billing module")
     exec(re.search(r"```python\n(.*?)```", SPECIALISTS, re.DOTALL)[1], example)
     example["register"](registry)
-    (proposal,) = registry.create(registry.route(task), task, project, threading.Event()).run(task)
+    (proposal,) = registry.create(registry.choose(task), task, project, threading.Event()).run(task)
     assert proposal.evidence == ("src/billing/totals.py:2",)
     assert check(task, proposal) == []
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from t2a.agents.command.extract_json import AgentReportedError, NoAnswer, extract_answer, printed_text
+from t2a.agents.command.extract_json import AgentReportedError, extract_answer, printed_text
 
 ANSWER = json.dumps({"claim": 'a "}" and ```json\n{}\n``` 日元', "evidence": [{"path": "a.py"}]}, indent=1)
 REPLY = f"Here it is:\n```json\n{ANSWER}\n```\nDone."
@@ -59,16 +59,16 @@ def gemini_chunk(role, text):
     ],
 )
 def test_the_answer_is_found_as_written(output):
-    assert extract_answer(output) == ANSWER
+    assert extract_answer(output) == (ANSWER, "")
 
 
 def test_structured_output_is_preferred_to_the_prose_beside_it():
-    assert extract_answer(json.dumps({**CLAUDE, "structured_output": {"a": 1}})) == '{"a": 1}'
+    assert extract_answer(json.dumps({**CLAUDE, "structured_output": {"a": 1}})) == ('{"a": 1}', "")
 
 
 def test_expected_keys_tell_the_answer_from_a_later_example():
     output = f'{ANSWER}\nThen set:\n```json\n{{"rounding": "half-even"}}\n```'
-    assert extract_answer(output, ["claim", "evidence"]) == ANSWER
+    assert extract_answer(output, ["claim", "evidence"]) == (ANSWER, "")
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,7 @@ def test_expected_keys_tell_the_answer_from_a_later_example():
     ['{"response": "{}"}', '{"type": "result", "result": "1"}', '{"error": "none"}', "42", '{"a":NaN,"a":1}'],
 )
 def test_an_answer_that_resembles_an_envelope_or_needs_validation_is_left_alone(answer):
-    assert extract_answer(answer) == answer
+    assert extract_answer(answer) == (answer, "")
 
 
 @pytest.mark.parametrize(
@@ -91,15 +91,13 @@ def test_an_answer_that_resembles_an_envelope_or_needs_validation_is_left_alone(
     ids=range(5),
 )
 def test_no_piece_of_a_broken_answer_passes_for_the_answer(output):
-    with pytest.raises(NoAnswer, match="broken JSON"):
-        extract_answer(output, ["claim"])
+    assert "broken JSON" in extract_answer(output, ["claim"])[1]
 
 
 @pytest.mark.parametrize("reply", ["", "I cannot help with that."])
 def test_an_envelope_around_prose_is_not_the_answer(reply):
-    with pytest.raises(NoAnswer) as raised:
-        extract_answer(json.dumps({**CLAUDE, "result": reply}))
-    assert raised.value.text == reply
+    text, problem = extract_answer(json.dumps({**CLAUDE, "result": reply}))
+    assert text == reply and "no JSON" in problem
 
 
 @pytest.mark.parametrize(
@@ -124,4 +122,7 @@ def test_colours_and_byte_order_marks_are_dropped(encoding):
 @given(st.dictionaries(st.text(), st.text() | st.lists(st.integers()), min_size=1), st.booleans())
 def test_any_object_survives_chatter(value, fenced):
     answer = json.dumps(value, ensure_ascii=False)
-    assert extract_answer(f"Well [see 2]:\n```\n{answer}\n```" if fenced else f"So {answer}. Bye") == answer
+    assert extract_answer(f"Well [see 2]:\n```\n{answer}\n```" if fenced else f"So {answer}. Bye") == (
+        answer,
+        "",
+    )

@@ -1,4 +1,3 @@
-import hashlib
 import subprocess
 from pathlib import Path
 
@@ -67,8 +66,7 @@ def test_git_applies_any_replacement(head, new, tail):
 
 
 def test_a_hunk_that_changes_nothing_gives_no_diff():
-    digest = hashlib.sha256(b"a\n").hexdigest()
-    assert unified_diff([hunk("f", "a", "a", expected_sha256=f"sha256:{digest}")], {"f": b"a\n"}) == b""
+    assert unified_diff([hunk("f", "a", "a")], {"f": b"a\n"}) == b""
 
 
 @pytest.mark.parametrize(
@@ -79,7 +77,6 @@ def test_a_hunk_that_changes_nothing_gives_no_diff():
         hunk("f", "", "y"),
         hunk("g", "b", "y"),
         hunk("../f", "b", "y"),
-        hunk("f", "b", "y", expected_sha256="0" * 64),
     ],
 )
 def test_a_hunk_that_does_not_fit_is_refused(bad):

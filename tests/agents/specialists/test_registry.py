@@ -48,8 +48,8 @@ def test_a_custom_specialist_gets_its_identity_and_provenance_filled_in(project)
         ("Fix the crash on login", "senior"),
         ("修复登录问题", "senior"),
         ("调整页面布局", "panel"),
-        ("Rename the settings panelist", None),
-        ("Translate the guide. I bet it is a bug in the settings panel", None),
+        ("Rename the settings panelist", "host"),
+        ("Translate the guide. I bet it is a bug in the settings panel", "host"),
     ],
 )
 def test_the_best_match_wins_and_priority_only_breaks_ties(request_text, chosen):
@@ -58,7 +58,7 @@ def test_the_best_match_wins_and_priority_only_breaks_ties(request_text, chosen)
     registry.register("junior", Reviewer, handles_intent=("bug_review",), priority=1)
     registry.register("senior", Reviewer, handles_intent=("bug_review",), priority=50)
     registry.register("panel", Reviewer, ("bug_review",), ("settings_panel", "布局"))
-    assert registry.route(task_for(request_text)) == chosen
+    assert registry.choose(task_for(request_text)) == chosen
 
 
 @pytest.mark.parametrize(
@@ -129,4 +129,4 @@ def test_installed_packages_register_themselves_and_a_broken_one_is_only_a_warni
     registry = AgentRegistry()
     (warning,) = registry.load_entry_points()
     assert "no licence file" in warning
-    assert (registry.route(TASK), "half" in registry.specialist_ids) == ("acme", False)
+    assert (registry.choose(TASK), "half" in registry.specialist_ids) == ("acme", False)
