@@ -11,7 +11,6 @@ from t2a.capsule.protocol.screening import secret_in
 from t2a.capsule.tools.task import Task
 from t2a.capsule.tools.tool import Capsule
 from t2a.capsule.workflow.workflow import Workflow
-from t2a.memory.evidence.explaining import Explainer
 from t2a.memory.evidence.here import Here
 from t2a.memory.evidence.project import Project
 from t2a.memory.handoffs.repair import UNCOMMITTED
@@ -48,7 +47,7 @@ def suggest(workflow: Workflow) -> Handoff | None:
     }
 
     # The capsule is recorded and synced, so what is not committed goes in a file that is not.
-    is_committed = Explainer(project.files).is_committed
+    is_committed = project.history.has_lines
     uncommitted = [file for file in files if not is_committed(file["path"], file["text"])]
     listed = [{**file, "text": f"(in {UNCOMMITTED})"} if file in uncommitted else file for file in files]
     unrecorded = {UNCOMMITTED: dump_json(uncommitted)} if uncommitted else {}

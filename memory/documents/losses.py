@@ -3,17 +3,16 @@
 import os
 import posixpath
 import re
-from collections import Counter
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from t2a.memory.documents.mentions import NAME, PATH, Mention, mentions
-from t2a.memory.documents.snapshot import Snapshot
-from t2a.memory.evidence.explaining import Explainer
+from t2a.memory.documents.snapshot import ProjectTree
 from t2a.memory.evidence.files import Files, Unread, read_text
-from t2a.memory.evidence.history import STAGED, History
+from t2a.memory.evidence.history import STAGED, GitHistory
 from t2a.store.errors import InputError
+from t2a.store.home import checkouts_around
 
 _PLAIN = ("--no-ext-diff", "--no-textconv", "--no-color", "--no-renames", "--no-show-signature")
 
@@ -37,23 +36,22 @@ class Document:
         if isinstance(text := read_text(str(given)), Unread):
             raise InputError(f"{given} {text.reason}. Name a Markdown file.")
         path = Path(os.path.realpath(given))
-        top = next((folder for folder in path.parents if os.path.lexists(folder / ".git")), None)
-        if top is None:
+        if not (top := next(checkouts_around(path.parent), None)):
             raise InputError(f"{given} is in no Git checkout, so nothing shows what its project once had.")
-        self._files = files = Files(str(top))
+        self._files = Files(str(top))
         self._path, self._lines = path.relative_to(top).as_posix(), text.split("\n")
-        self._history, self._explainer = History(files), Explainer(files)
-        self.is_shallow = files.git("rev-parse", "--is-shallow-repository").strip() == b"true"
+        self._history = history = GitHistory(self._files)
+        self.is_shallow = history.is_shallow
         named = mentions(text)
-        self._now = Snapshot(files, self._history, None, {m.text for m in named if m.kind == NAME})
+        self._now = ProjectTree(history, None, {m.text for m in named if m.kind == NAME})
         self._suspects = [mention for mention in named if self._may_be_lost(mention)]
         names = {mention.text for mention in self._suspects if mention.kind == NAME}
-        self._at = cache(lambda commit: Snapshot(files, self._history, commit, names))
+        self._at = cache(lambda commit: ProjectTree(history, commit, names))
         self._removal = cache(self._find_removal)
 
     def losses(self, base: str | None = None) -> list[Loss]:
         """List what it names and the project has lost; with `base`, only since this branch left that."""
-        own_commits = None if base is None else self._explainer.fork_with(base)[1]
+        own_commits = None if base is None else self._history.since(base)[1]
         if not (self._suspects and self._history.head):
             return []
         written, found = self._blame(), []
@@ -63,12 +61,12 @@ class Document:
                 continue
             commit, holders = self._removal(mention._replace(line=0), then, holders)
             if own_commits is None or commit in own_commits or commit == STAGED:
-                subject = self._explainer.subject_of(commit) if commit else None
+                subject = self._history.subject_of(commit) if commit else None
                 new = self._new_name(mention, commit, holders)
                 found.append(Loss(self._path, mention.line, *mention[:2], commit or None, subject, new))
         # A removed file that the code still names is one that it makes, or looks for, when it runs.
         removed = {x.name for x in found if x.kind == PATH and not x.renamed_to and Path(x.name).suffix}
-        code = Snapshot(self._files, self._history, None, removed)
+        code = ProjectTree(self._history, None, removed)
         return [x for x in found if not (x.name in removed and code.has(Mention(NAME, x.name, 0)))]
 
     def _spelled(self, mention: Mention) -> list[str]:
@@ -98,8 +96,7 @@ class Document:
         if any(place.is_file() or (place.exists() and place.resolve() != place) for place in places):
             return ()
         # What Git now ignores is generated, or is each user's own.
-        asked = [f"./{path}{end}" for path in holders for end in ("", "/")]
-        is_ignored = self._files.git("check-ignore", "--no-index", "-z", "--stdin", given=asked)
+        is_ignored = self._files.matching_ignores(path + end for path in holders for end in ("", "/"))
         return () if is_ignored else tuple(holders)
 
     def _blame(self) -> dict[str, str]:
@@ -121,9 +118,8 @@ class Document:
             log = ("log", "-1", "--format=%H", "-s", *_PLAIN, merges, change, f"{since}..HEAD")
             if commit := self._files.git(*log, *_only(holders)).decode().strip():
                 left = tuple(self._at(commit).holders(mention))
-                if not self._at(commit).has(mention) or (
-                    mention.kind == PATH and set(left).isdisjoint(holders)
-                ):
+                is_other_file = mention.kind == PATH and set(left).isdisjoint(holders)
+                if is_other_file or not self._at(commit).has(mention):
                     return commit, holders
                 if not set(left) <= set(holders):  # It had moved to another file by then.
                     return self._removal(mention, commit, left)
@@ -132,7 +128,9 @@ class Document:
 
     def _new_name(self, mention: Mention, commit: str, holders: tuple[str, ...]) -> str | None:
         if mention.kind == PATH:
-            return self._new_path(holders[0], commit)
+            path = self._history.new_name(holders[0], commit)
+            last = path and self._history.renamed([path])[path][-1]
+            return last if last and not self._files.absence(last) else None
         change = ("show", "--format=", commit) if commit else ("diff-index", "-p", "--cached", "HEAD")
         diff = os.fsdecode(self._files.git(change[0], "-U0", *_PLAIN, *change[1:], *_only(holders)))
         word = r"(\w+)" if mention.kind == NAME else r"(\w(?:[\w:.-]*\w)?)"
@@ -144,18 +142,6 @@ class Document:
                 changed = {pair for pair in zip(before, after, strict=False) if pair[0] != pair[1]}
                 if len(before) == len(after) and [was for was, _ in changed] == [mention.text]:
                     return changed.pop()[1]
-        return None
-
-    def _new_path(self, path: str, commit: str) -> str | None:
-        """Follow a file through its renames, or a folder to where most of its files went."""
-        moved = Counter(
-            new.removesuffix(old.removeprefix(path))
-            for old, new in self._history.renames_in(commit).items()
-            if f"{old}/".startswith(f"{path}/") and new.endswith(old.removeprefix(path))
-        )
-        for new, _ in moved.most_common(1):
-            last = self._history.renamed([new])[new][-1] if self._files.absence(new) else new
-            return None if self._files.absence(last) else last
         return None
 
 

@@ -5,14 +5,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from markdown_it import MarkdownIt
-
 from t2a.memory.evidence.observe import names_in
+from t2a.memory.formats.blocks import PARSER
 
 PATH, NAME, SCRIPT, TARGET = "path", "name", "script", "target"
 
-# The parser can take quadratic time on quotations, which are read well enough as paragraphs.
-_PARSER = MarkdownIt("commonmark").enable("table").disable(["inline", "reference", "blockquote"])
 _NOT_SOURCE = ("", "text", "txt", "plaintext", "tree", "sh", "bash", "zsh", "shell", "console", "powershell")
 """Languages of fenced commands and folder listings. Code in any other is an example."""
 _SPAN = re.compile(r"(`+)(?P<code>[^`]+)\1|\]\((?P<link>[^\s()#]+)[^()]*\)|\w+://\S+|(?P<word>[\w.@/-]+)")
@@ -55,7 +52,7 @@ def mentions(text: str) -> list[Mention]:
     """List what a text names, except in examples, comments and prohibitions."""
     found: list[Mention] = []
     asides: list[tuple[str, int]] = []  # The open headings and lead-ins that set their text aside.
-    tokens = _PARSER.parse(text)
+    tokens = PARSER.parse(text)
     for before, token in zip([None, *tokens], tokens, strict=False):
         line = token.map[0] + 1 if token.map else 0
         if token.type == "heading_open":

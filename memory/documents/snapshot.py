@@ -8,9 +8,9 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 
 from t2a.memory.documents.mentions import NAME, PATH, SCRIPT, TARGET, Mention
-from t2a.memory.evidence.files import Files
+from t2a.memory.evidence.files import folders_of
 from t2a.memory.evidence.git import fields_of
-from t2a.memory.evidence.history import History
+from t2a.memory.evidence.history import GitHistory
 from t2a.memory.evidence.moves import is_code
 
 _MAKEFILE = re.compile(r"(?:GNU)?[Mm]akefile.*|\.?[Jj]ustfile|.*\.(?:mk|just)")
@@ -27,10 +27,10 @@ _BORROWED = re.compile(r"(?:^|/)(?:examples?|samples?|vendor|third_party|\.[^/]+
 _LONGEST_LINE = 1000
 
 
-class Snapshot:
-    def __init__(self, files: Files, history: History, commit: str | None, names: Collection[str]) -> None:
+class ProjectTree:
+    def __init__(self, history: GitHistory, commit: str | None, names: Collection[str]) -> None:
         """Without a `commit`, it is the working tree. `names` are the code names to be asked for."""
-        self._files, self._history, self._commit, self._names = files, history, commit, names
+        self._files, self._history, self._commit, self._names = history.files, history, commit, names
 
     def holders(self, mention: Mention) -> list[str]:
         """List the paths that end as a mention does, or the files that have its name or script."""
@@ -62,19 +62,15 @@ class Snapshot:
 
     @cached_property
     def _paths(self) -> set[str]:
-        git = self._files.git
         if self._commit:
-            return set(fields_of(git("ls-tree", "-rz", "--name-only", self._commit)))
-        listed = fields_of(git("ls-files", "-z", "--cached", "--others", "--exclude-standard"))
-        return set(listed) - set(fields_of(git("ls-files", "-z", "--deleted")))
+            return set(fields_of(self._files.git("ls-tree", "-rz", "--name-only", self._commit)))
+        return set(self._files.listed) - set(fields_of(self._files.git("ls-files", "-z", "--deleted")))
 
     @cached_property
-    def _by_last_name(self) -> dict[str, set[str]]:
-        found: dict[str, set[str]] = defaultdict(set)
-        for path in self._paths:
-            while path and path not in found[name := posixpath.basename(path)]:
-                found[name].add(path)
-                path = posixpath.dirname(path)
+    def _by_last_name(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for path in self._paths.union(*map(folders_of, self._paths)):
+            found[posixpath.basename(path)].append(path)
         return found
 
     @cached_property
@@ -86,13 +82,11 @@ class Snapshot:
         found = defaultdict(list)
         for path in self._paths:
             if (name := posixpath.basename(path)) == "package.json":
-                defined = [(SCRIPT, script) for script in _scripts_in(self._text(path))]
+                for script in _scripts_in(self._text(path)):
+                    found[SCRIPT, script].append(path)
             elif _MAKEFILE.fullmatch(name):
-                defined = [(TARGET, each) for each in " ".join(_TARGETS.findall(self._text(path))).split()]
-            else:
-                continue
-            for each in defined:
-                found[each].append(path)
+                for target in " ".join(_TARGETS.findall(self._text(path))).split():
+                    found[TARGET, target].append(path)
         return found
 
     def _text(self, path: str) -> str:

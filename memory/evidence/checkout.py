@@ -1,12 +1,7 @@
 """Weigh memories against the checkout that a command stands in. Nothing here is ever stored in the ledger."""
 
-from __future__ import annotations
-
-import os
 from collections.abc import Collection, Iterable, Sequence
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from t2a.memory.evidence.git import GitFailed
 from t2a.memory.evidence.project import Project
@@ -16,10 +11,8 @@ from t2a.memory.model.citation import CHANGED, DOUBTED, HOLDS, UNCHECKED, Citati
 from t2a.memory.model.fields import Text
 from t2a.store.home import Home
 
-if TYPE_CHECKING:
-    from t2a.memory.evidence.explaining import Explainer
-
 _MOST_CHARACTERS = 8000
+_REFUSED = "Git cannot read this checkout"
 _SECRET = "now holds what may be a secret, which is not shown"
 
 
@@ -47,8 +40,11 @@ class Checkout:
 
     def explained(self, text: Text) -> tuple[Finding, ...]:
         """Weigh one text, and add to each doubt the commit that caused it."""
-        (findings,) = self.weigh([text])
-        return tuple(map(self._explained, self._citations_of(text), findings))
+        from t2a.memory.evidence.explaining import with_cause
+
+        pairs = zip(self._citations_of(text), *self.weigh([text]), strict=True)
+        history = self.project.history
+        return tuple(with_cause(history, each, self._standings[each], found) for each, found in pairs)
 
     def new_contexts(self, text: Text) -> list[str]:
         """For each finding of a weighed text, digest the code around it if that has changed. Else ""."""
@@ -59,22 +55,17 @@ class Checkout:
         return [each for each in self._citations_of(text) if self._standings[each].evidence != HOLDS]
 
     def is_broken_since(self, base: str, text: Text) -> bool:
-        """Say whether this branch broke one of a text's citations after it left `base`."""
-        self.weigh([text], lines=False)
-        standings = ((each, self._standings[each]) for each in self._citations_of(text))
-        doubted = (pair for pair in standings if pair[1].evidence in DOUBTED)
-        return any(self._explainer.is_broken_since(base, *pair) for pair in doubted)
+        """Say whether this branch broke one of a weighed text's citations after it left `base`."""
+        from t2a.memory.evidence.explaining import is_broken_since
 
-    def require_revision(self, name: str) -> None:
-        self._explainer.fork_with(name)
-
-    def is_committed(self, finding: Finding) -> bool:
-        """Say whether a finding's new lines are in the head, and so may be stored."""
-        return self._explainer.is_committed(finding.path, finding.new or "")
+        doubted = (each for each in self._citations_of(text) if self._standings[each].evidence in DOUBTED)
+        return any(
+            is_broken_since(self.project.history, base, each, self._standings[each]) for each in doubted
+        )
 
     def missing(self, paths: Iterable[str]) -> list[str]:
         """List those of some cited paths that do not exist here, and whose facts may have moved."""
-        return [path for path in paths if not os.path.lexists(f"{self._files.top}/{path}")]
+        return [path for path in paths if not self._files.exists(path)]
 
     def earlier_names(self, path: str, among: Iterable[str]) -> list[str]:
         """List what a file was called before it, or a folder above it, was renamed from one of some paths."""
@@ -105,9 +96,7 @@ class Checkout:
         except GitFailed as error:
             self.failure = error
             for each in open_ones:
-                self._standings.setdefault(
-                    each, Standing(UNCHECKED, each.path, note="Git cannot read this checkout")
-                )
+                self._standings.setdefault(each, Standing(UNCHECKED, each.path, note=_REFUSED))
         self._cache.save()
 
     def _is_decided_by_its_file(self, citation: Citation) -> bool:
@@ -128,8 +117,11 @@ class Checkout:
         return None if self._is_fresh and standing and standing.evidence not in (HOLDS, CHANGED) else standing
 
     def _keep(self, citation: Citation, standing: Standing) -> None:
-        if standing.evidence == CHANGED and _has_secret(self._new_lines(standing)):
-            standing = standing._replace(has_secret=True, note=_SECRET)
+        if standing.evidence == CHANGED:
+            from t2a.capsule.protocol.screening import secret_in
+
+            if secret_in(self._new_lines(standing)):
+                standing = standing._replace(has_secret=True, note=_SECRET)
         self._standings[citation] = standing
         self._cache.put(citation, standing)
 
@@ -153,24 +145,3 @@ class Checkout:
     def _new_lines(self, standing: Standing) -> str:
         lines = str(self._files.text(standing.path)).split("\n")[standing.start : standing.stop]
         return "\n".join(lines)[:_MOST_CHARACTERS].rstrip()
-
-    def _explained(self, citation: Citation, finding: Finding) -> Finding:
-        if not finding.commit:
-            return finding
-        subject = self._explainer.subject_of(finding.commit)
-        hunk = self._explainer.hunk_of(citation, self._standings[citation])
-        return finding._replace(
-            subject=None if _has_secret(subject) else subject, hunk=None if _has_secret(hunk or "") else hunk
-        )
-
-    @cached_property
-    def _explainer(self) -> Explainer:
-        from t2a.memory.evidence.explaining import Explainer
-
-        return Explainer(self._files)
-
-
-def _has_secret(text: str) -> bool:
-    from t2a.capsule.protocol.screening import secret_in
-
-    return bool(secret_in(text))

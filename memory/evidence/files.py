@@ -6,7 +6,8 @@ import re
 import stat
 from collections.abc import Collection, Iterable
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
+from itertools import accumulate
 from typing import NamedTuple
 from zlib import adler32, crc32
 
@@ -17,6 +18,8 @@ from t2a.store.home import FOLDER
 FILE_BYTES = 8 << 20
 _KEPT_TEXTS = 256
 _WORD = "[0-9A-Za-z_]"
+_PROSE = (".md", ".mdc", ".mdx", ".markdown", ".rst", ".txt", ".adoc", ".cursorrules", ".windsurfrules")
+_CODE_IN_TXT = ("requirements", "constraints", "CMakeLists")
 _LFS_POINTER = "version https://git-lfs.github.com/spec/"
 
 
@@ -44,9 +47,9 @@ class Files:
     def __init__(self, top: str) -> None:
         self.top = top
         self._real: dict[str, str | Unread] = {}
-        self._texts: dict[str, str | Unread] = {}
-        self._digests: dict[str, str] = {}
         self._folders: dict[str, str | Unread] = {"": ""}
+        self.text = lru_cache(_KEPT_TEXTS)(self._text)
+        self.digest_of = cache(self._digest_of)
 
     def admit(self, paths: Iterable[str]) -> None:
         """Decide on many paths with one question to Git."""
@@ -55,24 +58,23 @@ class Files:
         self._real |= {path: PRIVATE if real in ignored else real for path, real in fresh.items()}
 
     def absence(self, path: str) -> Unread | None:
-        """Why there is no file or folder here that may be watched."""
+        """Say why there is no file or folder here that may be watched."""
         real = self._admitted(path)
         return real if isinstance(real, Unread) else None
 
-    def text(self, path: str) -> str | Unread:
-        if path not in self._texts:
-            if len(self._texts) >= _KEPT_TEXTS:
-                del self._texts[next(iter(self._texts))]
-            real = self._admitted(path)
-            self._texts[path] = real if isinstance(real, Unread) else read_text(f"{self.top}/{real}")
-        return self._texts[path]
+    def exists(self, path: str) -> bool:
+        return os.path.lexists(f"{self.top}/{path}")
 
-    def digest_of(self, path: str) -> str:
-        """Digest a file's text, or say why it has none."""
-        if path not in self._digests:
-            text = self.text(path)
-            self._digests[path] = text.code if isinstance(text, Unread) else digest(text)
-        return self._digests[path]
+    @cached_property
+    def listed(self) -> list[str]:
+        """The files that Git tracks or does not ignore. Some may have been deleted since."""
+        return fields_of(self.git("ls-files", "-z", "--cached", "--others", "--exclude-standard"))
+
+    def matching_ignores(self, paths: Iterable[str]) -> set[str]:
+        """Choose the paths that an ignore file matches, be they tracked or not."""
+        # "./" keeps a name from being read as pathspec magic.
+        matched = self.git("check-ignore", "--no-index", "-z", "--stdin", given=(f"./{p}" for p in paths))
+        return {name.removeprefix("./") for name in fields_of(matched)}
 
     def git(self, *arguments: str, given: Iterable[str] = (), end: str = "\0") -> bytes:
         return run_git(self.top, *arguments, given=given, end=end)
@@ -98,9 +100,7 @@ class Files:
         """Say why a file that the project has is not in this checkout, if that is so."""
         if self.absence(path) != MISSING:
             return _IN_LFS if self.text(path) == _IN_LFS else None
-        parts = path.split("/")
-        prefixes = ("/".join(parts[:end]) for end in range(1, len(parts) + 1))
-        return next(filter(None, map(self._left_out.get, prefixes)), None) or self._left_out.get(f"{path}/")
+        return next(filter(None, map(self._left_out.get, (*folders_of(path), path, f"{path}/"))), None)
 
     @cached_property
     def _left_out(self) -> dict[str, Unread]:
@@ -110,11 +110,19 @@ class Files:
             facts, _, path = entry.partition("\t")
             if facts.startswith("S "):
                 found[path] = _SPARSE
-                while path := path.rpartition("/")[0]:
-                    found[f"{path}/"] = _SPARSE
-            elif " 160000 " in facts and not os.path.lexists(f"{self.top}/{path}/.git"):
+                found |= {f"{folder}/": _SPARSE for folder in folders_of(path)}
+            elif " 160000 " in facts and not self.exists(f"{path}/.git"):
                 found[path] = _IN_SUBMODULE
         return found
+
+    def _text(self, path: str) -> str | Unread:
+        real = self._admitted(path)
+        return real if isinstance(real, Unread) else read_text(f"{self.top}/{real}")
+
+    def _digest_of(self, path: str) -> str:
+        """Digest a file's text, or say why it has none."""
+        text = self.text(path)
+        return text.code if isinstance(text, Unread) else digest(text)
 
     def _admitted(self, path: str) -> str | Unread:
         if path not in self._real:
@@ -122,7 +130,7 @@ class Files:
         return self._real[path]
 
     def _resolve(self, path: str) -> str | Unread:
-        """The path with no link in it. A teammate may have written it, so nothing is assumed."""
+        """Give the path with no link in it. A teammate may have written it, so nothing is assumed."""
         if path in self._folders:
             return self._folders[path]
         if fault := fault_in(path):
@@ -146,15 +154,12 @@ class Files:
         return PRIVATE if stat.S_ISDIR(status.st_mode) and os.path.isdir(f"{full}/ledger.git") else real
 
     def _ignored(self, paths: set[str]) -> set[str]:
-        if not (paths := paths and paths - self._surely_tracked(paths)):
-            return set()
-        # "./" keeps a name from being read as pathspec magic.
-        matched = self.git("check-ignore", "--no-index", "-z", "--stdin", given=(f"./{p}" for p in paths))
-        ignored = {name.removeprefix("./") for name in fields_of(matched)}
-        return ignored and ignored - set(fields_of(self.git("ls-files", "-z")))
+        unsure = paths and paths - self._surely_tracked(paths)
+        matched = unsure and self.matching_ignores(unsure)
+        return matched and matched - set(fields_of(self.git("ls-files", "-z")))
 
     def _surely_tracked(self, paths: set[str]) -> set[str]:
-        """Git ignores no tracked file, and asking it would take a tenth of a cold search.
+        """Choose paths that are tracked, and so not ignored. Asking Git would slow a cold search by a tenth.
 
         Its index lists each name in order, after its length and before a NUL.
         """
@@ -180,12 +185,21 @@ def read_text(path: str) -> str | Unread:
             return _TOO_LARGE
         with open(path, "rb", buffering=0) as file:
             return decoded(file.readall())
-    except OSError as error:
+    except (OSError, ValueError) as error:
         return MISSING if isinstance(error, FileNotFoundError) else _UNREADABLE
 
 
+def is_prose(path: str) -> bool:
+    return path.lower().endswith(_PROSE) and not os.path.basename(path).startswith(_CODE_IN_TXT)
+
+
+def folders_of(path: str) -> list[str]:
+    """List the folders above a path, as `a` and `a/b` above `a/b/c`."""
+    return list(accumulate(path.split("/")[:-1], "{}/{}".format))
+
+
 def fault_in(path: str) -> Unread | None:
-    """What can be told from a path's spelling."""
+    """Find a fault that shows in a path's spelling."""
     parts = path.lower().split("/")
     if ".." in parts or "" in parts or "." in parts or "\\" in path or (os.name == "nt" and ":" in path):
         return OUTSIDE

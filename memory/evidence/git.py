@@ -3,8 +3,10 @@
 import os
 from collections.abc import Iterable
 from contextlib import ExitStack
+from pathlib import Path
 
 from t2a.store.errors import InputError
+from t2a.store.home import checkouts_around
 
 _SECONDS = 20
 _GIT = ("git", "-c", "core.fsmonitor=false", "-c", "protocol.allow=never", "--no-pager")
@@ -21,7 +23,7 @@ def run_git(top: str, *arguments: str, given: Iterable[str] = (), end: str = "\0
 
     environment = {name: value for name, value in os.environ.items() if name not in _REDIRECTING}
     with ExitStack() as stack:
-        if not any(os.path.lexists(os.path.join(folder, ".git")) for folder in _upward(top)):
+        if not any(checkouts_around(Path(top))):
             environment |= {"GIT_DIR": _empty_repository(stack), "GIT_WORK_TREE": top}
         try:
             done = subprocess.run(
@@ -57,19 +59,12 @@ def fields_of(output: bytes) -> list[str]:
     return os.fsdecode(output).split("\0")[:-1]
 
 
-def _upward(folder: str) -> Iterable[str]:
-    yield folder
-    while folder != (folder := os.path.dirname(folder)):
-        yield folder
-
-
 def _empty_repository(stack: ExitStack) -> str:
     """Make a repository with which Git applies the ignore files of a project that is no checkout."""
     from tempfile import TemporaryDirectory
 
     folder = stack.enter_context(TemporaryDirectory())
-    for name in ("objects", "refs"):
-        os.mkdir(os.path.join(folder, name))
-    with open(os.path.join(folder, "HEAD"), "w", encoding="ascii") as head:
-        head.write("ref: refs/heads/main\n")
+    Path(folder, "objects").mkdir()
+    Path(folder, "refs").mkdir()
+    Path(folder, "HEAD").write_bytes(b"ref: refs/heads/main\n")
     return folder

@@ -3,8 +3,7 @@
 import posixpath
 from collections.abc import Iterable, Iterator
 
-from t2a.memory.evidence.files import Files
-from t2a.memory.evidence.text.lexing import is_prose
+from t2a.memory.evidence.files import Files, is_prose
 from t2a.memory.evidence.text.quotes import places, telling_words
 from t2a.memory.evidence.text.source import Source, source_of
 from t2a.memory.model.citation import Citation
@@ -34,7 +33,7 @@ def other_holders(
         return posixpath.basename(path) == name, len(set(path.split("/")) & set(folder.split("/")))
 
     alike = (path for path in paths if path != citation.path and posixpath.splitext(path)[1] in suffixes)
-    yield from _holders(files, citation, sorted(alike, key=closeness, reverse=True))
+    return _holders(files, citation, sorted(alike, key=closeness, reverse=True))
 
 
 def file_with_name(files: Files, name: str, paths: Iterable[str]) -> str | None:

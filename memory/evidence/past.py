@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from t2a.memory.evidence.files import digest
-from t2a.memory.evidence.history import Edit, History
+from t2a.memory.evidence.history import Edit, GitHistory
 from t2a.memory.evidence.text.citing import cited_lines
 from t2a.memory.evidence.text.quotes import places
 from t2a.memory.evidence.text.source import source_of
@@ -23,7 +23,7 @@ class Past(NamedTuple):
     """None if the break is not committed, or came with a merge."""
 
 
-def past_of(citation: Citation, names: list[str], history: History) -> Past | None:
+def past_of(citation: Citation, names: list[str], history: GitHistory) -> Past | None:
     """Search the history of a file under each of its names, the oldest name first in `names`."""
     path = names[-1]
     edits = [edit for name in reversed(names) for edit in history.edits(name) if edit.path == name]
@@ -58,7 +58,9 @@ def _last_holding(
     return seen[bisect_left(seen, True, hi=len(seen) - 1, key=holds)]
 
 
-def _breaking(citation: Citation, path: str, text: str, later: list[Edit], history: History) -> Edit | None:
+def _breaking(
+    citation: Citation, path: str, text: str, later: list[Edit], history: GitHistory
+) -> Edit | None:
     """Find the first of the later edits that took a place from the quote."""
     removed = {edit.commit: edit.before for edit in later if edit.after is None}
     added = {edit.commit for edit in later if edit.before is None}
@@ -76,15 +78,11 @@ def _breaking(citation: Citation, path: str, text: str, later: list[Edit], histo
 
     if not edits or has_fewer(edits[0]):
         return next(iter(edits), None)
-    at = bisect_left(edits, True, key=has_fewer)
-    if at < len(edits):
+    if (at := bisect_left(edits, True, key=has_fewer)) < len(edits):
         return edits[at]
     # If no place was lost, the cited one traded places with a twin, in the edit that ended its holding.
-    return (
-        edits[0]
-        if cited_lines(citation, source_of(path, history.text(edits[0].after or "") or "")) is None
-        else None
-    )
+    after = history.text(edits[0].after or "") or ""
+    return None if cited_lines(citation, source_of(path, after)) else edits[0]
 
 
 @lru_cache(maxsize=512)

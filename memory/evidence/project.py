@@ -4,43 +4,52 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from t2a.memory.evidence.files import Files, digest
 from t2a.memory.evidence.git import GitFailed
-from t2a.store.home import FOLDER, Home, checkout_root, is_shield, user_home
+from t2a.store.home import FOLDER, Home, checkout_root, checkouts_around, is_personal
+
+if TYPE_CHECKING:
+    from t2a.memory.evidence.history import GitHistory
 
 
 class Project:
     def __init__(self, home: Home, start: Path | None = None) -> None:
         """`start` is the working folder."""
         folder = Path(os.path.realpath(home.path.parent))
-        is_users = os.path.realpath(home.path) == os.path.realpath(user_home().path)
-        self._owner = folder if home.path.name == FOLDER and not is_users else None
+        self._owner = folder if home.path.name == FOLDER and not is_personal(home) else None
         try:
             start = Path(os.path.realpath(start or Path.cwd()))
         except FileNotFoundError:  # The shell stands in a folder that was removed.
             start = folder
-        upward = [start, *start.parents]
-        tops = [f for f in upward if os.path.lexists(f / ".git") and not is_shield(f / ".git")]
-        own = next(filter(None, (self._owned(f, start) for f in upward if f in tops or f == folder)), None)
+        tops = list(checkouts_around(start))
+        around = (each for each in (start, *start.parents) if each in tops or each == folder)
+        own = next(filter(None, map(self._owned, around)), None)
         self.top = own or next(iter(tops), None) or self._owner or start
         self.is_own = bool(own) or self.top == self._owner
         """Whether the home is this project's."""
         self.is_project = self.is_own or bool(tops) or not Path.home().is_relative_to(self.top)
         """False in the user's own folder, whose settings and keys are no project."""
         self.files = Files(str(self.top))
-        self._known: dict[tuple[str, ...], bool] = {}
+        self.covers = cache(self._covers)
 
-    def _owned(self, folder: Path, start: Path) -> Path | None:
-        """The owner itself, or its place in a linked worktree."""
+    def _owned(self, folder: Path) -> Path | None:
+        """Give the folder that owns the home, or its place in a linked worktree."""
         if self._owner is None or folder == self._owner:
             return self._owner
         main = checkout_root(folder)
         if main and main != folder and self._owner.is_relative_to(main):
             return folder / self._owner.relative_to(main)
         return None
+
+    @cached_property
+    def history(self) -> "GitHistory":
+        from t2a.memory.evidence.history import GitHistory
+
+        return GitHistory(self.files)
 
     @cached_property
     def marks(self) -> tuple[str, ...]:
@@ -53,27 +62,24 @@ class Project:
         name = self.files.git("symbolic-ref", "--quiet", "HEAD") or self.files.git("rev-parse", "HEAD")
         return digest(f"{self.top} {name!r}")
 
-    def covers(self, marks: tuple[str, ...]) -> bool:
-        if marks not in self._known:
-            if marks:
-                self._known[marks] = any(mark in marks for mark in _marks(self.files))
-            elif self.is_own or self._owner is None:
-                self._known[marks] = self.is_own or (self.top / ".git").exists()
-            else:
-                self._known[marks] = not set(self.marks).isdisjoint(_marks(Files(str(self._owner))))
-        return self._known[marks]
+    def _covers(self, marks: tuple[str, ...]) -> bool:
+        """Say whether a citation with these marks is about this project."""
+        if marks:
+            return any(mark in marks for mark in _marks(self.files))
+        if self.is_own or self._owner is None:
+            return self.is_own or self.files.exists(".git")
+        return not set(self.marks).isdisjoint(_marks(Files(str(self._owner))))
 
 
 def _marks(files: Files) -> Iterator[str]:
-    """The cheapest first."""
+    """Yield what a project can be known by, the cheapest first."""
     yield _mark(str(checkout_root(Path(files.top)) or files.top))
     with suppress(GitFailed):  # As before the first commit.
         if origin := os.fsdecode(files.git("config", "--get", "remote.origin.url")).strip():
             address = re.sub(r"^(?:\w+://)?(?:[^/@]*@)?|(?:\.git)?/?$", "", origin)
             yield _mark(address if address.startswith("/") else address.replace(":", "/"))
-        yield from (
-            root[:16] for root in files.git("rev-list", "--max-parents=0", "HEAD").decode().split()[-3:]
-        )
+        roots = files.git("rev-list", "--max-parents=0", "HEAD").decode().split()
+        yield from (root[:16] for root in roots[-3:])
 
 
 def _mark(name: str) -> str:

@@ -12,7 +12,7 @@ from t2a.memory.model.citation import HOLDS, Citation
 from t2a.store import disk
 from t2a.store.home import Home, checkouts_around, own_git_dir
 
-_VERSION = 3
+_VERSION = 4
 """Raise it when the weighing changes, so that cached results are dropped."""
 _MOVED_BY_A_CHECKOUT = ("HEAD", "index", "logs/HEAD", "reftable/tables.list", "shallow")
 

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
-from t2a.memory.evidence.files import FILE_BYTES, digest, fault_in
+from t2a.memory.evidence.files import Unread, digest, fault_in, read_text
 from t2a.memory.evidence.standing import Standing
 from t2a.memory.model.citation import ELSEWHERE, HOLDS, Citation
 from t2a.memory.model.sameness import rule_key
@@ -65,19 +65,14 @@ class Stated:
         return self.in_file(self._top / path) if is_inside else Statements()
 
     def _in_file(self, path: Path) -> Statements:
-        try:
-            if not path.is_file() or path.stat().st_size > FILE_BYTES:
-                return Statements()
-            data = path.read_bytes()
-        except OSError:
+        if isinstance(text := read_text(str(path)), Unread):
             return Statements()
-        file_digest = digest(data.decode("latin-1"))
         kept = self._cache_folder / f"stated-{digest(f'{self._top} {path}')}-{_VERSION}.json"
         with suppress(OSError, ValueError, TypeError):
-            if (stated := Statements(*json.loads(kept.read_bytes()))).file_digest == file_digest:
+            if (stated := Statements(*json.loads(kept.read_bytes()))).file_digest == digest(text):
                 return stated
         inside = path.relative_to(self._top) if path.is_relative_to(self._top) else PurePath(path.name)
-        stated = _cut(inside, data)._replace(file_digest=file_digest)
+        stated = _cut(inside, text)
         with suppress(OSError):
             kept.parent.mkdir(mode=0o700, exist_ok=True)
             disk.replace_file(kept, json.dumps(stated).encode())
@@ -93,14 +88,15 @@ def governed_folder(path: PurePath) -> str:
     return "/".join(folders) if is_nested else ""
 
 
-def _cut(path: PurePath, data: bytes) -> Statements:
+def _cut(path: PurePath, text: str) -> Statements:
     from t2a.constraints.language.folding import has_words
     from t2a.memory.formats.detect import parse
 
     try:
-        parsed = parse(path.name, data, "markdown", folder=governed_folder(path))
+        parsed = parse(path.name, text.encode(), "markdown", folder=governed_folder(path))
     except ValueError:
-        return Statements()
+        return Statements(digest(text))
     rules = {rule_key(each.statement): each for each in reversed(parsed.entries) if has_words(each.statement)}
     lines = {key: entry.line for key, entry in rules.items()}
-    return Statements("", lines, {key: digest(entry.topic) for key, entry in rules.items()}, parsed.imports)
+    topics = {key: digest(entry.topic) for key, entry in rules.items()}
+    return Statements(digest(text), lines, topics, parsed.imports)

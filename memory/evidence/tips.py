@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from t2a.memory.evidence.files import Files
-from t2a.memory.evidence.history import History
+from t2a.memory.evidence.history import GitHistory
 from t2a.memory.evidence.text.citing import cited_lines
 from t2a.memory.evidence.text.source import source_of
 from t2a.memory.model.citation import Citation
@@ -27,7 +27,7 @@ def holding_by_tip(
     tips = [line.split() for line in os.fsdecode(files.git("for-each-ref", *options, *kinds)).splitlines()]
     proven = [each for each in reversed(wordings) if each.text.is_watched and UNPROVEN not in each.marks]
     paths = {citation.path for each in proven for citation in (*each.text.citations, *each.text.watched)}
-    history, names = History(files), list({f"{commit}:./{path}" for commit, _ in tips for path in paths})
+    history, names = GitHistory(files), list({f"{commit}:./{path}" for commit, _ in tips for path in paths})
     texts = dict(zip(names, history.texts(names), strict=True))
 
     @cache

@@ -1,16 +1,15 @@
 """Decide how citations stand once their files have changed: from each file, and else from Git's history."""
 
 from collections.abc import Collection, Iterator
-from functools import cached_property
 
 from t2a.memory.evidence import moves
 from t2a.memory.evidence.files import MISSING, Unread, digest
-from t2a.memory.evidence.history import History
+from t2a.memory.evidence.history import GitHistory
 from t2a.memory.evidence.past import Past, past_of
 from t2a.memory.evidence.project import Project
 from t2a.memory.evidence.standing import Standing, unchanged
 from t2a.memory.evidence.text.citing import cited_lines, likeliest, located, new_context
-from t2a.memory.evidence.text.following import Hunk, follow, guess, hunks_between
+from t2a.memory.evidence.text.following import follow, guess, hunks_between
 from t2a.memory.evidence.text.quotes import places, whole_statement
 from t2a.memory.evidence.text.sections import section_at, shared_neighbours
 from t2a.memory.evidence.text.source import Source, source_of
@@ -31,21 +30,13 @@ class Tracer:
     """Follows the citations that their own files no longer bear out. Raises GitFailed."""
 
     def __init__(self, project: Project) -> None:
-        self._project, self._files = project, project.files
-        self._history = History(project.files)
-        self._hunks: dict[tuple[str, str], list[Hunk]] = {}
+        self._project, self._files, self._history = project, project.files, project.history
+        self._other_branches = GitHistory(project.files, ("--branches", "--remotes", "--tags"))
 
     def trace(self, citations: Collection[Citation]) -> Iterator[tuple[Citation, Standing]]:
-        files = self._files
-        for citation in citations:
-            if reason := files.unfetched(citation.path):
-                yield citation, Standing(UNCHECKED, citation.path, note=reason.reason)
-        citations = [each for each in citations if not files.unfetched(each.path)]
-        self._history.load(each.path for each in citations)
-        names = self._history.renamed(
-            {each.path for each in citations if files.absence(each.path) == MISSING}
-        )
-        files.admit(each[-1] for each in names.values())
+        paths = {each.path for each in citations if not self._files.unfetched(each.path)}
+        self._history.load(paths)
+        names = self._history.renamed({path for path in paths if self._files.absence(path) == MISSING})
         lost = []
         for citation in citations:
             standing, past = self._in_its_file(citation, names.get(citation.path, [citation.path]))
@@ -53,15 +44,15 @@ class Tracer:
                 lost.append((citation, standing, past))
             else:
                 yield citation, standing
-        holders = files.holding({moves.anchor_of(citation) for citation, _, _ in lost})
+        holders = self._files.holding({moves.anchor_of(citation) for citation, _, _ in lost})
         for citation, standing, past in lost:
-            yield (
-                citation,
-                self._in_another_file(citation, past, holders[moves.anchor_of(citation)]) or standing,
-            )
+            moved = self._in_another_file(citation, past, holders[moves.anchor_of(citation)])
+            yield citation, moved or standing
 
     def _in_its_file(self, citation: Citation, names: list[str]) -> tuple[Standing, Past | None]:
-        path = names[-1]
+        path = names[-1] if citation.quote else citation.path
+        if reason := self._files.unfetched(path):
+            return Standing(UNCHECKED, path, note=reason.reason), None
         if not citation.quote:
             return self._missing_path(citation, names), None
         text = self._files.text(path)
@@ -71,8 +62,6 @@ class Tracer:
                 return standing._replace(used_history=True), None
         past = past_of(citation, names, self._history)
         if isinstance(text, Unread):
-            if reason := self._files.unfetched(path):
-                return Standing(UNCHECKED, path, note=reason.reason), past
             standing = Standing(CHANGED if text.is_there else GONE, path, note=text.reason)
         else:
             standing = self._in_edited_file(citation, source_of(path, text), past)
@@ -106,10 +95,8 @@ class Tracer:
         """Find what the cited lines became."""
         if not past:
             return guess(citation, source, twins)
-        old = source_of(source.path, past.text).lines
-        if (key := (digest(past.text), source.path)) not in self._hunks:
-            self._hunks[key] = hunks_between(old, source.lines)
-        lines = follow(past.lines, old, source.lines, self._hunks[key])
+        old = source_of(source.path, past.text)
+        lines = follow(past.lines, old.lines, source.lines, hunks_between(old, source))
         if not (lines and citation.section) or section_at(source, lines.start).name == citation.section:
             return lines
         # When two sections trade values, the shortest diff moves their headings instead.
@@ -126,10 +113,9 @@ class Tracer:
 
     def _missing_path(self, citation: Citation, names: list[str]) -> Standing:
         reason = self._files.absence(citation.path) or MISSING
-        last = next(iter(self._history.edits(citation.path)), None)
-        if not last and self._was_never_here(citation):
+        if not self._history.edits(citation.path) and self._was_never_here(citation):
             return Standing(ELSEWHERE, citation.path, note="has not been on this branch")
-        commit = last.commit if last and not last.after else None
+        commit = self._history.removal_of(citation.path)
         new = names[-1] if names[1:] and not self._files.absence(names[-1]) else None
         note = f"was renamed to {new}" if new else reason.reason
         return Standing(GONE, citation.path, note=note, commit=commit, renamed_to=new)
@@ -144,10 +130,6 @@ class Tracer:
         if not citation.quote:
             return bool(self._other_branches.edits(citation.path))
         return past_of(citation, [citation.path], self._other_branches) is not None
-
-    @cached_property
-    def _other_branches(self) -> History:
-        return History(self._files, ("--branches", "--remotes", "--tags"))
 
     def _may_have_moved(self, citation: Citation) -> bool:
         absence = self._files.absence(citation.path)
@@ -189,13 +171,13 @@ def _as_released(citation: Citation, source: Source) -> range | None:
     if not found or found.times < citation.times:
         return None
     lines = range(found.line - 1, found.line + citation.quote.strip().count("\n"))
-    return lines if citation.is_part or source.text_of(lines).split() == citation.quote.split() else None
+    is_whole = " ".join(source.lines[lines.start : lines.stop]).split() == citation.quote.split()
+    return lines if citation.is_part or is_whole else None
 
 
 def _holding(citation: Citation, source: Source, lines: range) -> Standing:
-    return Standing(
-        HOLDS, source.path, lines.start, lines.stop, new_context=new_context(citation, source, lines)
-    )
+    context = new_context(citation, source, lines)
+    return Standing(HOLDS, source.path, lines.start, lines.stop, new_context=context)
 
 
 def _is_telling(citation: Citation) -> bool:

@@ -11,11 +11,8 @@ from markdown_it.token import Token
 
 # Two things are left as plain text: link definitions, which the parser would swallow, and quotations, on
 # which it can take quadratic time.
-_PARSER = (
-    MarkdownIt("commonmark", {"maxNesting": 100})
-    .enable("table")
-    .disable(["inline", "reference", "blockquote"])
-)
+_LEFT_PLAIN = ["inline", "reference", "blockquote"]
+PARSER = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table").disable(_LEFT_PLAIN)
 _WINDOW = 500
 # Headings and column names are repeated on what follows them, so longer ones count as plain text.
 _LONGEST_HEADING = 300
@@ -58,7 +55,7 @@ def blocks(lines: list[str]) -> Iterator[Block]:
     start, size = 0, _WINDOW
     while start < len(lines):
         window = lines[start : start + size]
-        units = _units(_PARSER.parse("\n".join(window) + "\n"))
+        units = _units(PARSER.parse("\n".join(window) + "\n"))
         # The last unit may go on beyond the window.
         done = len(window) if start + size >= len(lines) or not units else _span(units.pop()[0])[0]
         for unit in units:
@@ -67,7 +64,7 @@ def blocks(lines: list[str]) -> Iterator[Block]:
 
 
 def _units(tokens: list[Token]) -> list[list[Token]]:
-    """The tokens of each top-level block, or of each item of a top-level list."""
+    """Give the tokens of each top-level block, or of each item of a top-level list."""
     starts = [
         at
         for at, token in enumerate(tokens)
@@ -123,7 +120,7 @@ def _end_of_item(window: list[str], start: int, end: int) -> int:
 
 
 def _source(unit: list[Token], window: list[str], numbers: range) -> str:
-    """The unit's lines, with those that were only wrapped joined again."""
+    """Give the unit's lines, with those that were only wrapped joined again."""
     in_item = unit[0].type == "list_item_open"
     wrapped = set()
     for start, end in (_span(token) for token in unit if token.type == "paragraph_open"):
@@ -146,7 +143,7 @@ def _source(unit: list[Token], window: list[str], numbers: range) -> str:
 
 
 def _runs_on(previous: str, line: str) -> bool:
-    """Whether the break is plainly inside a sentence. Any other is kept, which never changes a meaning."""
+    """Say whether a break is plainly inside a sentence. Keeping any other never changes a meaning."""
     previous, first = previous.rstrip(), line.lstrip()[:1]
     if ends_sentence(previous) or previous.endswith((":", "：")) or re.match(r"\s*\w[.)] ", line):
         return False
@@ -158,7 +155,7 @@ def _is_unspaced(character: str) -> bool:
 
 
 def _rows(unit: list[Token], window: list[str], offset: int) -> Iterator[Block]:
-    """Each row as a statement that carries its column names."""
+    """Write each row as a statement that carries its column names."""
     rows: list[tuple[int, list[str]]] = []
     for token in unit:
         if token.type == "tr_open":

@@ -11,26 +11,18 @@ _STRENGTH = {
     "confidence": Shape("a number from 0 to 1", {}, lambda n: type(n) in (int, float) and 0 <= n <= 1),
     "pinned": Shape("true or false", {}, lambda value: isinstance(value, bool)),
 }
-_IGNORED = ("id", "status", "version", "unreviewed", "evidence")
-_LIVE = ("active", "pruned", "conflict")
-_RETIRED = ("forgotten", "superseded", "purged")
+_ONLY_EXPORTED = ("unreviewed", "evidence")
 
 
 def read(records: Iterable[JsonRecord], found: Parsed) -> None:
     for record in records:
         with found.record(record.line):
-            status = record.get("status") or "active"
-            if status in _RETIRED:
-                found.note(record.line, f"skipped a {status} memory")
-            elif status in _LIVE:
-                found.entries.append(_entry(record._replace(fields=renamed(record.fields))))
-            else:
-                raise record.wrong("status", "one of " + ", ".join(_LIVE + _RETIRED))
+            found.entries.append(_entry(record._replace(fields=renamed(record.fields))))
 
 
 def _entry(record: JsonRecord) -> ImportEntry:
     record.required("statement")
-    if unknown := sorted(record.fields.keys() - {*FIELDS, *_STRENGTH, *_IGNORED}):
+    if unknown := sorted(record.fields.keys() - {*FIELDS, *_STRENGTH, *_ONLY_EXPORTED}):
         remedy = f"Remove it, or rename it to one of {', '.join([*FIELDS, *_STRENGTH])}"
         raise UnreadableImport(record.line, f"the field {quoted(unknown[0])} is unknown", remedy)
     fields = {name: value for name in FIELDS if name in record.fields and (value := _value(record, name))}

@@ -5,9 +5,11 @@ from collections.abc import Iterable
 
 from t2a.memory.formats.entries import Parsed, naming, quoted
 from t2a.memory.formats.records import JsonRecord
-from t2a.memory.model.fields import STRINGS
+from t2a.memory.model.fields import STRINGS, Shape
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_ID = Shape("a string or a number", {}, lambda value: isinstance(value, str | int))
+_OBJECT = Shape("an object", {}, lambda value: not value or isinstance(value, dict))
 _TOPIC_KEYS = ("topic", "category", "project")
 
 
@@ -15,7 +17,7 @@ def read_mem0(records: Iterable[JsonRecord], found: Parsed) -> None:
     """Read what mem0's get_all returns, with or without graph relations."""
     records = list(records)
     # mem0 writes "Likes tea" and leaves the subject to user_id, which matters once there are two.
-    several_users = len({_user(record) for record in records} - {""}) > 1
+    several_users = len({record.get("user_id", _ID) for record in records} - {""}) > 1
     for record in records:
         with found.record(record.line):
             if "relationship" in record.fields:
@@ -28,7 +30,7 @@ def read_mem0(records: Iterable[JsonRecord], found: Parsed) -> None:
 def _memory(record: JsonRecord, found: Parsed, several_users: bool) -> None:
     if "memory" not in record.fields:
         raise record.wrong("memory", "a string")
-    text, user = record.get("memory"), _user(record)
+    text, user = record.get("memory"), str(record.get("user_id", _ID))
     categories, metadata = record.get("categories", STRINGS, []), _metadata(record, found)
     # The day itself still counts, and what is no date never expires.
     last_day = str(record.fields.get("expiration_date") or metadata.get("expiration_date"))[:10]
@@ -41,15 +43,8 @@ def _memory(record: JsonRecord, found: Parsed, several_users: bool) -> None:
     record.note_unused(("memory", "user_id", "categories", "metadata"), found)
 
 
-def _user(record: JsonRecord) -> str:
-    user = record.fields.get("user_id")
-    return str(user) if isinstance(user, int) else record.get("user_id")
-
-
 def _metadata(record: JsonRecord, found: Parsed) -> dict[str, str]:
-    metadata = record.fields.get("metadata") or {}
-    if not isinstance(metadata, dict):
-        raise record.wrong("metadata", "an object")
+    metadata = record.get("metadata", _OBJECT) or {}
     for key, value in metadata.items():
         if not isinstance(value, str | None):
             found.note_once(record.line, f"the metadata {quoted(key)} is not text and is not imported")

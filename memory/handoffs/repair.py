@@ -34,7 +34,7 @@ def repair_capsule(view: View, task: Task, doubted: Sequence[MemoryRecord], chec
             continue
         findings = []
         for finding in memory.findings:
-            if finding.new and not checkout.is_committed(finding):
+            if finding.new and not checkout.project.history.has_lines(finding.path, finding.new):
                 lines = {"path": finding.path, "line": finding.line, "new": finding.new}
                 uncommitted.setdefault(memory.id, []).append(lines)
                 finding = finding._replace(new=None, note=f"has new lines, which are in {UNCOMMITTED}")

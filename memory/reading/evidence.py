@@ -31,11 +31,11 @@ def _as_records(
     if not any(memory.faded and memory.kind != FACT for memory in memories):
         return memories
     from t2a.memory.evidence.project import Project
-    from t2a.memory.evidence.subjects import Subjects
+    from t2a.memory.evidence.subjects import have_gone
 
-    subjects = Subjects(Project(home, start))
+    project = Project(home, start)
     return [
-        memory._replace(orphaned=memory.faded and subjects.have_gone(state.text, memory.findings))
+        memory._replace(orphaned=memory.faded and have_gone(project, state.text, memory.findings))
         for state, memory in zip(states, memories, strict=True)
     ]
 
@@ -55,7 +55,7 @@ def doubted_last(memories: Sequence[MemoryRecord]) -> list[MemoryRecord]:
 def about_file(homes: Homes, path: Path, start: Path | None = None) -> list[MemoryRecord]:
     """List the memories, faded ones too, that cite, name or glob-match a file. The file need not exist."""
     from t2a.memory.evidence.checkout import Checkout
-    from t2a.memory.evidence.subjects import Subjects
+    from t2a.memory.evidence.subjects import is_about
     from t2a.memory.reading.naming import NamedFile
 
     full = Path(os.path.realpath((start or Path()) / path))
@@ -63,7 +63,7 @@ def about_file(homes: Homes, path: Path, start: Path | None = None) -> list[Memo
     if not full.is_relative_to(checkout.project.top):
         return []
     name = full.relative_to(checkout.project.top).as_posix().encode(errors="replace").decode()
-    subjects, file = Subjects(checkout.project), NamedFile(checkout.project, name)
+    file = NamedFile(checkout.project, name)
     named: set[str] = set()
 
     def candidates(view: View) -> list[State]:
@@ -74,7 +74,7 @@ def about_file(homes: Homes, path: Path, start: Path | None = None) -> list[Memo
         listed = shortlist.about_file(view, names, moved)
         listed = told(checkout, listed) if any(state.wordings[1:] for state in listed) else listed
         names += checkout.earlier_names(name, (w.path for s in listed for w in s.text.watched if not w.quote))
-        covering = [state for state in listed if subjects.covers(state.text, names)]
+        covering = [state for state in listed if is_about(checkout.project, state.text, names)]
         naming = file.memories_in(view)
         named.update(state.id for state in (*covering, *naming))
         return list({state.id: state for state in (*listed, *naming)}.values())
@@ -106,7 +106,7 @@ def check(homes: Homes, base: str | None = None) -> list[MemoryRecord]:
         if checkout.failure:
             raise checkout.failure
         if base is not None:
-            checkout.require_revision(base)
+            checkout.project.history.since(base)  # An unknown revision is an error, even with no doubt.
             states = [state for state in states if checkout.is_broken_since(base, state.text)]
         memories += _as_records(home, reading, [explained(checkout, state) for state in states])
     # A decision or a lesson ends with its last file, but the branch that deletes that file is told.

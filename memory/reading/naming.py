@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from t2a.memory.evidence.files import decoded
+from t2a.memory.evidence.files import decoded, is_prose
 from t2a.memory.evidence.git import GitFailed
 from t2a.memory.evidence.here import Here
 from t2a.memory.evidence.project import Project
@@ -26,7 +26,6 @@ _DEFINITION = r"""(?mx) ^(?=.{1,300}$) (?:
   | [ \t]+ (?:[\w<>]+\ ){0,5} ([A-Z][A-Z0-9_]+) (?::[^=\n]+)? \ *=(?!=)
   | [ \t]* (?!(?:if|else|for|while|switch|match|return)\b) (?:[\w<>\[\],*&]++\ ){0,6} \** (?:\w+::)? (\w+)
         \([^;()\n]*\) [^;(){\n]* \s? [ \t]* \{ )"""
-_PROSE = (".md", ".mdc", ".rst", ".txt")
 _READ_BYTES = 1 << 19
 _SHORTEST_NAME, _SHORTEST_WORD = 4, 7
 _MOST_NAMING, _MOST_USING = 100, 12
@@ -91,7 +90,7 @@ class NamedFile:
     def _defined_in(self, path: str) -> set[str]:
         file = self._project.top / path
         with suppress(OSError, ValueError):
-            if not path.endswith(_PROSE) and file.is_file():
+            if not is_prose(path) and file.is_file():
                 with file.open("rb") as opened:
                     text = decoded(opened.read(_READ_BYTES))
                 return set(map("".join, re.findall(_DEFINITION, text))) if isinstance(text, str) else set()

@@ -23,9 +23,10 @@ def located(citation: Citation, source: Source, line: int | None) -> Citation | 
     citation = citation._replace(line=lines.start + 1, times=len(spots), file_digest=digest(source.text))
     if spots[1:] and line is None:
         return citation
-    section = section_at(source, lines.start)
+    sections = [section_at(source, spot.start) for spot in spots]
+    section = sections[spots.index(lines)]
     return citation._replace(
-        times_in_section=sum(section_at(source, spot.start).name == section.name for spot in spots),
+        times_in_section=sum(each.name == section.name for each in sections),
         section=section.name,
         section_digest=body_digest(source, section),
         neighbours=neighbours(source, lines),

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
+from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -17,17 +18,7 @@ _ALIKE = 0.6
 _SURELY = 0.75
 _NEARBY = 3
 _MOST_CANDIDATES = 2000
-_DIFF = (
-    "diff",
-    "--no-index",
-    "--no-ext-diff",
-    "--no-textconv",
-    "--no-color",
-    "--histogram",
-    "-w",
-    "-a",
-    "-U0",
-)
+_DIFF = ("diff", "--no-index", "--no-ext-diff", "--no-textconv", "--no-color", "--histogram", "-w", "-a")
 
 
 class Hunk(NamedTuple):
@@ -35,12 +26,13 @@ class Hunk(NamedTuple):
     new: range
 
 
-def hunks_between(old: Sequence[str], new: Sequence[str]) -> list[Hunk]:
+@lru_cache(maxsize=32)
+def hunks_between(old: Source, new: Source) -> list[Hunk]:
     """Diff two texts in a folder of their own, where none of the project's filters applies."""
     with TemporaryDirectory() as folder:
-        for name, lines in (("old", old), ("new", new)):
-            Path(folder, name).write_bytes("".join(f"{line}\n" for line in lines).encode(errors="replace"))
-        output = run_git(folder, *_DIFF, "--inter-hunk-context=0", "old", "new")
+        for name, source in (("old", old), ("new", new)):
+            Path(folder, name).write_bytes("\n".join([*source.lines, ""]).encode(errors="replace"))
+        output = run_git(folder, *_DIFF, "-U0", "--inter-hunk-context=0", "old", "new")
     headers = re.findall(rb"(?m)^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", output)
     return [Hunk(_lines_of(*header[:2]), _lines_of(*header[2:])) for header in headers]
 
@@ -61,7 +53,7 @@ def follow(lines: range, old: Sequence[str], new: Sequence[str], hunks: list[Hun
     if not found:
         return None
     found = [at for at in found if abs(at - found[len(found) // 2]) <= 3 * len(lines) + 10]
-    return _with_closers(range(min(found), max(found) + 1), old[lines.stop - 1], new)
+    return range(min(found), max(found) + 1)
 
 
 def guess(citation: Citation, source: Source, twins: list[range]) -> range | None:
@@ -84,7 +76,8 @@ def guess(citation: Citation, source: Source, twins: list[range]) -> range | Non
         return range(start, start + 1)
     start = max(0, start - len(quoted))
     window = source.lines[start : start + 4 * len(quoted)]
-    found = follow(range(len(quoted)), quoted, window, hunks_between(quoted, window))
+    hunks = hunks_between(*(Source("", "\n".join([*side, ""])) for side in (quoted, window)))
+    found = follow(range(len(quoted)), quoted, window, hunks)
     return range(start + found.start, start + found.stop) if found else None
 
 
@@ -129,22 +122,6 @@ def _is_pinned(hunk: Hunk, old: Sequence[str]) -> bool:
     """Say whether an unchanged line beside a hunk says enough to fix its place."""
     beside = (old[at] for at in (hunk.old.start - 1, hunk.old.stop) if 0 <= at < len(old))
     return any(re.search(r"\w", line) for line in beside) or len(old) == 1
-
-
-def _with_closers(lines: range, last: str, new: Sequence[str]) -> range:
-    """Take in the closing brackets of a statement that now spans more lines, or that the quote ended with."""
-
-    def depth(text: str) -> int:
-        return sum(map(text.count, "([{")) - sum(map(text.count, ")]}"))
-
-    if depth(last) > 0:
-        return lines
-    opened = sum(depth(new[at]) for at in lines)
-    for stop in range(lines.stop, min(len(new), lines.stop + 12)):
-        if opened <= 0:
-            return range(lines.start, stop)
-        opened += depth(new[stop])
-    return range(lines.start, len(new)) if opened <= 0 and len(new) <= lines.stop + 12 else lines
 
 
 def _lines_of(start: bytes, count: bytes) -> range:

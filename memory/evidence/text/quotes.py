@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import islice
 
-from t2a.memory.evidence.text.lexing import MARGIN, Role, Word, is_prose
-from t2a.memory.evidence.text.source import Source
+from t2a.memory.evidence.text.source import MARGIN, Role, Source, Word
 from t2a.memory.model.citation import Citation
 
 MOST_PLACES = 200
 _LONGEST_LINE = 400
+_MOST_ADDED = 12
 _TYPED = (".py", ".pyi", ".ts", ".tsx")
 _CONTINUING = r"[ \t]*(?:[.?|+%]|&&|\* |/ |(?i:and|or)\b)"
 """How a line begins that carries on the statement above it."""
@@ -30,24 +29,24 @@ def places(citation: Citation, source: Source) -> list[range]:
         for first, word in enumerate(words):
             if word.role is Role.LAYOUT or not (_is_same(wanted[0], word) or wanted[0].text in variables):
                 continue
-            last = _last_of(wanted, dict.fromkeys(variables, ""), words, first, citation, source)
+            last = _last_of(wanted, variables, words, first, citation, source)
             if last is not None and (citation.is_part or _stands_alone(quote, words, first, last, source)):
                 found.append(range(source.line_at(word.start), source.line_at(words[last].start) + 1))
     return found[:MOST_PLACES]
 
 
 def whole_statement(citation: Citation, source: Source, lines: range) -> range:
-    """Add the lines that carry on a statement which ended where its quote did."""
-    if citation.is_part or is_prose(source.path) or source.lines[lines[-1]].rstrip().endswith(tuple(":([{")):
+    """Add the lines that close a bracket or carry on a statement, unless the quote too broke off."""
+    if source.is_prose or _depth(citation.quote.strip().rpartition("\n")[2]) > 0:
         return lines
-    stop, last = lines.stop, min(len(source.lines), lines.stop + 12)
-    while (
-        stop < last
-        and source.lines[stop].strip()
-        and _carries_on(source.lines[stop], source.lines[lines[-1]])
-    ):
-        stop += 1
-    return range(lines.start, stop)
+    last = source.lines[lines[-1]]
+    may_go_on = not (citation.is_part or last.rstrip().endswith(":"))
+    for stop in range(lines.stop, lines.stop + _MOST_ADDED + 1):
+        following = "".join(source.lines[stop : stop + 1])
+        is_open = sum(map(_depth, source.lines[lines.start : stop])) > 0
+        if not (is_open or (may_go_on and following.strip() and _carries_on(following, last))):
+            return range(lines.start, stop)
+    return lines
 
 
 def telling_words(quote: str) -> list[str]:
@@ -84,15 +83,15 @@ def _variables(wanted: list[Word]) -> set[str]:
 
 def _stretches(needed: list[str], quote: str, source: Source) -> Iterator[list[Word]]:
     """Give the words around each use of the quote's rarest word, so that a long file is mostly skipped."""
-    text = source.text.lower()
-    if len(text) != len(source.text):  # A few letters grow when they are lowered.
-        text = source.text.replace("İ", "I").lower()
+    text = source.text.replace("İ", "I").lower()  # That letter alone would grow, and shift the offsets.
     if not needed or not all(word in text for word in needed):
         return
     reach = 3 * len(quote) + 120 * quote.count("\n") + 40
     spans: list[list[int]] = []
-    for match in islice(re.finditer(re.escape(min(needed[:12], key=text.count)), text), 10 * MOST_PLACES):
-        start, end = max(0, match.start() - reach), match.end() + reach
+    rarest, at = min(needed[:12], key=text.count), 0
+    for before in text.split(rarest, 10 * MOST_PLACES)[:-1]:
+        at += len(before) + len(rarest)
+        start, end = max(0, at - len(rarest) - reach), at + reach
         start = max(text.rfind("\n", 0, start) + 1, start - _LONGEST_LINE)
         end = min(text.find("\n", end) + 1 or len(text), end + _LONGEST_LINE)
         if spans and start < spans[-1][1]:
@@ -105,24 +104,18 @@ def _stretches(needed: list[str], quote: str, source: Source) -> Iterator[list[W
 
 
 def _last_of(
-    wanted: list[Word],
-    renamed: dict[str, str],
-    words: list[Word],
-    at: int,
-    citation: Citation,
-    source: Source,
+    wanted: list[Word], variables: set[str], words: list[Word], at: int, citation: Citation, source: Source
 ) -> int | None:
     """Find where the quote ends, if it starts at this word. Comments and types may have been added."""
+    renamed: dict[str, str] = {}
     for position, ours in enumerate(wanted):
         while at < len(words) and _is_passed_over(words[at], ours, source):
             if position == 0:
                 return None
             at += 1
-        if ours.text in renamed and ours.role is Role.CODE and at < len(words):
-            if not renamed[ours.text] and _is_fresh_name(words[at], wanted):
-                renamed[ours.text] = words[at].text
-            renamed[ours.text] = renamed[ours.text] or ours.text
-            ours = ours._replace(text=renamed[ours.text])
+        if ours.text in variables and ours.role is Role.CODE and at < len(words):
+            name = words[at].text if _is_fresh_name(words[at], wanted) else ours.text
+            ours = ours._replace(text=renamed.setdefault(ours.text, name))
         if at < len(words) and not _is_same(ours, words[at]) and source.path.endswith(_TYPED):
             at = _past_annotation(words, at, ours.text)
         if at == len(words) or not _is_same(ours, words[at]):
@@ -157,9 +150,9 @@ def _is_same(ours: Word, theirs: Word) -> bool:
 
 def _is_margin(word: Word, source: Source) -> bool:
     """Say whether a word only frames the text: a comment's `#`, or in prose a bullet or other markup."""
-    if is_prose(source.path) and source.text[word.start] in ":`":
+    if source.is_prose and source.text[word.start] in ":`":
         return True
-    if word.text[0] not in "#/*-<!;>+" or not (word.role is Role.COMMENT or is_prose(source.path)):
+    if word.text[0] not in "#/*-<!;>+" or not (word.role is Role.COMMENT or source.is_prose):
         return False
     start = source.starts[source.line_at(word.start)]
     margin = re.compile(rf"[ \t]*(?:{MARGIN}|[-+](?= ))").match(source.text, start)
@@ -191,7 +184,7 @@ def _past_annotation(words: list[Word], at: int, wanted: str) -> int:
 
 def _stands_alone(quote: str, words: list[Word], first: int, last: int, source: Source) -> bool:
     """Say whether no other code is joined to these words, as `not` before them or `* 60` after them."""
-    if is_prose(source.path):  # Wrapping a paragraph again puts any word beside a sentence.
+    if source.is_prose:  # Wrapping a paragraph again puts any word beside a sentence.
         return True
     start, end = words[first], words[last]
     line = source.line_at(start.start)
@@ -220,6 +213,10 @@ def _may_precede(word: Word) -> bool:
 
 def _carries_on(line: str, first_line: str) -> bool:
     return indent_of(line) > indent_of(first_line) or bool(re.match(_CONTINUING, line))
+
+
+def _depth(text: str) -> int:
+    return sum(map(text.count, "([{")) - sum(map(text.count, ")]}"))
 
 
 def indent_of(line: str) -> int:

@@ -6,9 +6,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from t2a.memory.evidence.files import digest
-from t2a.memory.evidence.text.lexing import Role, Word, is_prose
 from t2a.memory.evidence.text.quotes import indent_of
-from t2a.memory.evidence.text.source import Source
+from t2a.memory.evidence.text.source import Role, Source, Word
 
 _NEIGHBOURS = 2
 _MOST_LINES = 2000
@@ -21,15 +20,15 @@ _TAIL = r"\s*(?:$|[)\]}]|\{\s*$)"
 """A line that starts nothing: it is empty, closes a bracket, or holds a function's brace."""
 
 
-class Section(NamedTuple):
+class CodeSection(NamedTuple):
     name: str
     """A digest of its heading, and of those that it lies under."""
     lines: range
     """Empty at the top of a file, or directly in a class, where an edit nearby says little."""
 
 
-def section_at(source: Source, line: int) -> Section:
-    if is_prose(source.path):
+def section_at(source: Source, line: int) -> CodeSection:
+    if source.is_prose:
         return _under_heading(source, line, r"(?m)^#{1,6} .*|^\S.*\n(?:={3,}|-{3,}|~{3,})$")
     if source.path.endswith(_WITH_TABLES):
         return _under_heading(source, line, r"(?m)^\[.*\]")
@@ -46,10 +45,10 @@ def section_at(source: Source, line: int) -> Section:
         elif not names and not keywords & _TYPES:
             start = at
         names.append(_name_of(words))
-    return Section(digest("/".join(names)), range(0) if start is None else _block(source, start))
+    return CodeSection(digest("/".join(names)), range(0) if start is None else _block(source, start))
 
 
-def body_digest(source: Source, section: Section) -> str:
+def body_digest(source: Source, section: CodeSection) -> str:
     """Digest what a section says, without its comments and layout."""
     if not section.lines:
         return ""
@@ -72,14 +71,14 @@ def shared_neighbours(stored: str, source: Source, lines: range) -> float:
     return len(ours.intersection(neighbours(source, lines).split())) / len(ours) if ours else 0.0
 
 
-def _under_heading(source: Source, line: int, heading: str) -> Section:
+def _under_heading(source: Source, line: int, heading: str) -> CodeSection:
     name, start, stop = "", 0, len(source.lines)
     for match in re.finditer(heading, source.text):
         if (at := source.line_at(match.start())) > line:
             stop = at
             break
         name, start = " ".join(re.findall(r"\w+", match[0])), at
-    return Section(digest(name), range(start, stop) if name else range(0))
+    return CodeSection(digest(name), range(start, stop) if name else range(0))
 
 
 def _headers(source: Source, line: int) -> Iterator[tuple[int, list[Word]]]:

@@ -18,7 +18,7 @@ def statements(parsed):
 
 def test_an_export_comes_back_intact():
     fields = {"statement": "a\u2028b\n c", "topic": "t", "keywords": ["t"], "confidence": 0, "pinned": False}
-    parsed = read(fields | {"id": "m-1", "status": "pruned", "version": 2}, {"statement": "d"})
+    parsed = read(fields | {"evidence": "gone", "unreviewed": True}, {"statement": "d"})
     assert parsed.entries == [
         ImportEntry("a\u2028b\n c", "t", 1, {"keywords": ["t"], "confidence": 0, "pinned": False}),
         ImportEntry("d", "general", 2, {}),
@@ -29,11 +29,6 @@ def test_an_export_comes_back_intact():
 def test_a_code_fence_around_the_json_is_ignored():
     parsed = parse("f.jsonl", b'```json\n{"statement": "a"}\n```\n')
     assert parsed.entries == [ImportEntry("a", "general", 2, {})]
-
-
-def test_a_forgotten_memory_is_not_revived():
-    parsed = read({"statement": "a", "status": "forgotten"})
-    assert (parsed.entries, parsed.notes) == ([], ["line 1: skipped a forgotten memory"])
 
 
 @pytest.mark.parametrize(
@@ -47,7 +42,7 @@ def test_a_forgotten_memory_is_not_revived():
         ('{"statement": "a", "pinned": "false"}', "true or false"),
         ('{"statement": "a", "pined": true}', "'pined' is unknown"),
         ('{"statement": "a", "keywords": "x, y"}', "list of strings"),
-        ('{"statement": "a", "status": "old"}', "one of active"),
+        ('{"statement": "a", "status": "forgotten"}', "'status' is unknown"),
         ('{"statement": " "}', "non-empty"),
         ('{"statement": "\\ud83d"}', "surrogate"),
         ('{"topic": "a"}', '"statement" is missing'),
