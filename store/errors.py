@@ -22,7 +22,7 @@ class InputError(T2AError):
 
 
 class UnknownId(InputError):
-    """It keeps the id, so that a caller who knows what else it may be can say so."""
+    """An id that names nothing in this home. A caller can use `name` to suggest what else it may be."""
 
     def __init__(self, kind: str, name: str) -> None:
         super().__init__(
@@ -41,16 +41,13 @@ class Locked(StoreError):
     def __init__(self, home: Path, seconds: float) -> None:
         super().__init__(
             f"{home} is locked: another t2a process has been writing for {seconds:g} seconds. "
-            "Wait for it, or end it; that loses nothing acknowledged."
+            "Wait for it, or end it. Ending it loses no write that was reported as done."
         )
 
 
 class NewerFormat(StoreError):
-    def __init__(self, found: int, supported: int) -> None:
-        super().__init__(
-            f"This ledger holds events of format {found}, and this t2a reads up to format {supported}. "
-            "Upgrade t2a-ledger; the ledger was not changed."
-        )
+    def __init__(self, what: str) -> None:
+        super().__init__(f"This ledger {what}. Upgrade t2a-ledger; the ledger was not changed.")
 
 
 class Damage(StoreError):
@@ -98,24 +95,15 @@ class Rollback(StoreError):
             "one seen here. Run `t2a repair` to bring the lost events back, or `t2a replay "
             "--accept-rollback` to go on without them."
         )
-        self.last_seen = last_seen
-
-
-class UnusableRepository(StoreError):
-    """A sound Git repository, of a kind that t2a does not read."""
-
-    def __init__(self, git_dir: Path, kind: str, remedy: str) -> None:
-        super().__init__(f"{git_dir} {kind}, which t2a cannot use. Nothing is lost. {remedy}")
 
 
 class UnfinishedPurge(StoreError):
     def __init__(self, home: Path, failure: StoreError) -> None:
-        self.cause = (
+        super().__init__(
             f"The purge is recorded but unfinished, so {home} may still hold copies of its text. The next "
             "t2a command that can write there finishes it, as `t2a verify` does; it needs no new approval. "
             f"What stopped it: {failure}"
         )
-        super().__init__(self.cause)
 
 
 class InUse(PermissionError):
@@ -130,23 +118,23 @@ class WrongCache(Exception):
     """The cache disagrees with Git, and is then rebuilt."""
 
 
-def read_only_remedy(home: Path) -> str:
-    remedy = "Give your user write access, or choose another home with --home or T2A_HOME."
-    # Each host marks the commands that it runs.
+def read_only(home: Path) -> StoreError:
+    return StoreError(
+        f"Cannot write to {home}: it is read-only. Give your user write access, or choose another home with "
+        f"--home or T2A_HOME. {_sandbox_remedy(home)}"
+    )
+
+
+def _sandbox_remedy(home: Path) -> str:
+    """Say how to get past the sandbox of the host that runs this command. Each sets a variable."""
     if os.environ.get("CLAUDECODE"):
-        return f"{remedy} For Claude Code's sandbox, {claude_setting(home)}"
+        settings = os.path.join(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude", "settings.json")
+        return f"For Claude Code's sandbox, add {home} to `sandbox.filesystem.allowWrite` in {settings}."
     if os.environ.get("GEMINI_CLI"):
-        return (
-            f"{remedy} For Gemini CLI's sandbox, add {home} to `tools.sandboxAllowedPaths` in its settings."
-        )
+        return f"For Gemini CLI's sandbox, add {home} to `tools.sandboxAllowedPaths` in its settings."
     if os.environ.get("CURSOR_AGENT"):
-        return f"{remedy} From Cursor's sandbox, use t2a's MCP tools, which run outside it."
-    return f"{remedy} For Codex's sandbox, {codex_setting(home)}"
-
-
-def claude_setting(home: Path) -> str:
-    settings = os.path.join(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude", "settings.json")
-    return f"add {home} to `sandbox.filesystem.allowWrite` in {settings}."
+        return "From Cursor's sandbox, use t2a's MCP tools, which run outside it."
+    return f"For Codex's sandbox, {codex_setting(home)}"
 
 
 def codex_setting(home: Path) -> str:
@@ -157,10 +145,6 @@ def codex_setting(home: Path) -> str:
     # Codex ignores a writable root that does not exist.
     create = "" if os.path.isdir(home) else "create that folder and "
     return f"{create}add `writable_roots = [{root}]` under `[sandbox_workspace_write]` in {config}."
-
-
-def read_only(home: Path) -> StoreError:
-    return StoreError(f"Cannot write to {home}: it is read-only. {read_only_remedy(home)}")
 
 
 def disk_full(home: Path) -> StoreError:

@@ -81,8 +81,8 @@ def preview_revocation(view: View, proposal: Json, admin: str) -> frozenset[str]
     if (withdrawn := withdrawn_with(view, proposal, admin)) is not None:
         return withdrawn - view.withdrawn
     raise InputError(
-        "That would remove the last admin, or the enrolment of the key that signs it, so nothing was "
-        "changed. Enrol another admin first, or name a later point."
+        "That would remove the last admin, or undo the enrolment of your own key, so nothing was "
+        "changed. Enrol another admin first, or give a later --since."
     )
 
 
@@ -124,4 +124,4 @@ def _signed(workflow: Workflow, request: str, proposal: Json, admin: Person) -> 
 
 def _require_name(name: str) -> None:
     if fault := fault_in_name(name):
-        raise InputError(f"{name!r:.80} will not do: {fault}.")
+        raise InputError(f"{name!r:.80} cannot be used as a name: {fault}.")

@@ -1,5 +1,6 @@
 """The roster as a record type: it changes through the one workflow, like any other state."""
 
+import json
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
@@ -28,10 +29,8 @@ class _TrustPresenter(Presenter):
         return _in_words(view, commit.data["effect"], name.decode(errors="replace") if name else "(purged)")
 
     def explain_hold(self, view: View, validation: Event) -> list[str]:
-        from t2a.capsule.protocol.json_text import parse_json
-
         event = view.event(validation.data["proposal"])
-        proposal = parse_json((event and view.text(event, OUTPUT_TEXT)) or b"{}")
+        proposal = json.loads((event and view.text(event, OUTPUT_TEXT)) or b"{}")
         if proposal.get("op") == ACCEPT:
             return ["Ask its admin, by another channel, whether `t2a trust list` prints this root there."]
         keys = [] if proposal["op"] == REVOKE else [grant.fingerprint for grant in grants_in(proposal)]

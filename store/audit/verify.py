@@ -50,7 +50,7 @@ def verify(ledger: Ledger, checker: Checker | None = None) -> AuditReport:
         if audit.report.problems:
             refuse_variant(ledger.home.git_dir)
         if unfinished:
-            audit.report.fail(None, unfinished.cause)
+            audit.report.fail(None, str(unfinished))
         return audit.report
 
 

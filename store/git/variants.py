@@ -7,7 +7,7 @@ from pathlib import Path
 from shlex import quote
 from typing import NamedTuple
 
-from t2a.store.errors import UnusableRepository
+from t2a.store.errors import StoreError
 
 
 class Variant(NamedTuple):
@@ -21,7 +21,8 @@ class Variant(NamedTuple):
 def refuse_variant(git_dir: Path) -> None:
     """Raise for such a repository. Call it only after a read fails: a partial clone may lack nothing."""
     if variant := variant_of(git_dir):
-        raise UnusableRepository(git_dir, variant.name, variant.remedy) from None
+        cause = f"{git_dir} {variant.name}, which t2a cannot use."
+        raise StoreError(f"{cause} Nothing is lost. {variant.remedy}") from None
 
 
 def variant_of(git_dir: Path) -> Variant | None:

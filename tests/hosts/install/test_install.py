@@ -13,7 +13,7 @@ from support.commands import BIN, spawn, t2a, t2a_memory
 from support.processes import while_read_only
 from t2a.cli.setup import install as installing
 from t2a.hosts.install import installer
-from t2a.store.errors import read_only_remedy
+from t2a.store.errors import read_only
 
 WINDOWS = sys.platform == "win32"
 EXE = ".exe" if WINDOWS else ""
@@ -319,10 +319,10 @@ def test_the_author_kit_holds_a_working_template_and_example_and_goes_alone(user
 
 def test_the_codex_remedy_is_valid_toml_and_asks_for_a_missing_folder(tmp_path):
     home = tmp_path / "o'brien\\x"
-    (setting,) = re.findall("`(writable_roots.*?)`", read_only_remedy(home))
+    (setting,) = re.findall("`(writable_roots.*?)`", str(read_only(home)))
     assert tomllib.loads(setting) == {"writable_roots": [str(home)]}
-    assert "create that folder" in read_only_remedy(home)
-    assert "create that folder" not in read_only_remedy(tmp_path)
+    assert "create that folder" in str(read_only(home))
+    assert "create that folder" not in str(read_only(tmp_path))
 
 
 def test_in_a_sandbox_reads_work_and_a_write_and_the_doctor_name_the_setting(home):
