@@ -28,6 +28,7 @@ from t2a.memory import Memory
 from t2a.memory.review.renewal import renew
 from t2a.memory.sessions.commits import SessionCommit
 from t2a.memory.sessions.contents import RECEIPT, Receipt
+from t2a.memory.sessions.receipts import is_due
 from t2a.memory.tables import queries
 from t2a.store.clock import stamp
 from t2a.store.ledger.transaction import Transaction
@@ -69,10 +70,14 @@ def _measure(project: Path, count: int) -> Iterator[Row]:
     old, new = (median(seconds[2:]) for seconds in ends.values())
     yield at_most(f"Ending a session after {count:,}", old, "in a new ledger", new, 1.2)
     shutil.rmtree(fresh)
-    questions = {"usage --since 30d": (), "usage": (), "exposure --commit HEAD": (), "exposure": (facts[0],)}
-    rivals = {
-        name: partial(run, BIN / "t2a-memory", *name.split(), *more) for name, more in questions.items()
+    questions = {
+        "usage --since 30d": ("usage", "--since", "30d"),
+        "usage": ("usage",),
+        "exposure --commit HEAD": ("exposure", "--commit", "HEAD"),
+        "exposure ONE_THAT_SOME_RECALLED": ("exposure", facts[-1]),
+        "exposure ONE_IN_EVERY_BRIEF": ("exposure", facts[0]),
     }
+    rivals = {name: partial(run, BIN / "t2a-memory", *words) for name, words in questions.items()}
     for name, taken in medians(rivals, 1, warm_up=0).items():
         yield alone(f"`t2a-memory {name}`, {count:,} sessions", taken)
 
@@ -116,7 +121,8 @@ def _sessions(
         )
         receipt = Receipt(key, "", at, shown, dice.randrange(4000, 9000), branch, [made])
         transaction.append("note", None, RECEIPT, **receipt.to_note())
-        renew(transaction, workflow.tools["t2a-memory"], dict.fromkeys(recalled, 1), only_if_due=True)
+        due = partial(is_due, transaction.time)
+        renew(transaction, workflow.tools["t2a-memory"], dict.fromkeys(recalled, 1), is_due=due)
 
 
 def _end_a_session(home: Path, project: Path, turn: int) -> float:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,8 +22,6 @@ if TYPE_CHECKING:
     from t2a.store.ledger.transaction import Transaction
 
 _REQUEST = b"Renew decisions, lessons, and facts whose citations hold."
-_DUE = 1 / 4
-"""The part of its life after which a memory is due. By default that is nine days."""
 
 
 def renew(
@@ -31,12 +29,11 @@ def renew(
     tool: RecordType,
     versions: Mapping[str, int],
     start: Path | None = None,
-    *,
-    only_if_due: bool = False,
+    is_due: Callable[[State], bool] = lambda _: True,
 ) -> Verdict | None:
     """Renew those of these memories, by id and version, that can be, in one commit. None if none can.
 
-    A renewal takes four events. With `only_if_due`, none is made until one memory is due, and then all go.
+    A renewal takes four events, so none is made until one of them `is_due`, and then all go.
     """
     named = filter(None, (queries.state_of(transaction, memory_id) for memory_id in versions))
     here = Here(start)
@@ -49,16 +46,12 @@ def renew(
     holding = (s for s in states if s.kind != FACT or (s.findings and not mark_of(s.findings)))
     # Of faded twins, only one may come back.
     chosen = {sameness_key(s.text.statement): s for s in holding if not here.has_twin(transaction, s)}
-    if not chosen or (only_if_due and not any(_is_due(state, transaction.time) for state in chosen.values())):
+    if not any(map(is_due, chosen.values())):
         return None
     task = steps.open_task(transaction, tool, {INPUT_TEXT: _REQUEST})
     assert isinstance(task, Task)
     operations = [{"op": RENEW, "memory_id": state.id, "version": state.version} for state in chosen.values()]
     return steps.submit(transaction, tool, task, dump_json({"operations": operations}), "commit")
-
-
-def _is_due(state: State, time: float) -> bool:
-    return time - state.strength.since >= _DUE * (state.expiry() - state.strength.since)
 
 
 def _can_gain(state: State, time: float) -> bool:

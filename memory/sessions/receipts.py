@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from t2a.capsule.workflow.workflow import Workflow
+from t2a.memory.model.state import State
 from t2a.memory.model.versions import TOOL_NAME
 from t2a.memory.reading.homes import Homes
 from t2a.memory.sessions.contents import RECALLING, RECEIPT, Receipt
@@ -22,6 +24,8 @@ if TYPE_CHECKING:
     from t2a.store.ledger.transaction import Transaction
 
 _ABANDONED = 12 * 3600
+_DUE = 1 / 4
+"""The part of its life after which a memory is due for renewal. By default that is nine days."""
 
 
 def settle(homes: Homes, first: Journal | None = None) -> None:
@@ -56,21 +60,28 @@ def _receipt(workflow: Workflow, journal: Journal, has_ended: bool, is_ending: b
         for folder, versions in _recalled(transaction, journal).items():
             from t2a.memory.review.renewal import renew
 
-            renew(transaction, workflow.tools[TOOL_NAME], versions, Path(folder), only_if_due=True)
+            tool = workflow.tools[TOOL_NAME]
+            renew(transaction, tool, versions, Path(folder), partial(is_due, transaction.time))
 
     if workflow.read(lambda view: owed(view) or (has_ended and _recalled(view, journal))):
         with workflow.ledger.locked(LOCK_PATIENCE):
             workflow.write(record, journal.actor)
 
 
+def is_due(time: float, state: State) -> bool:
+    return time - state.strength.since >= _DUE * (state.expiry() - state.strength.since)
+
+
 def _recalled(view: View, journal: Journal) -> dict[str, dict[str, int]]:
-    """By working folder, this home's memories that were called for, and not renewed since.
+    """By working folder, this home's memories that were called for and not renewed since, if any is due.
 
     The brief calls for nothing, or it would keep its own facts alive for ever.
     """
     folders: dict[str, dict[str, int]] = {}
+    is_any_due = False
     for entry, seen in sightings_in(journal.entries()):
         state = queries.state_of(view, seen.memory) if seen.via in RECALLING else None
         if state and stamp(state.strength.since) < entry["at"] and os.path.isdir(entry["cwd"]):
             folders.setdefault(entry["cwd"], {})[seen.memory] = seen.version
-    return folders
+            is_any_due |= is_due(view.time, state)
+    return folders if is_any_due else {}
