@@ -61,9 +61,5 @@ def _fields(container: Any, path: str, depth: int) -> Iterator[tuple[str, Answer
             yield here, AnswerField(indent, name, None, [])
             yield from _fields(value, here, depth + 1)
         else:
-            yield (
-                here,
-                AnswerField(
-                    indent, name, value if value and isinstance(value, str) else json.dumps(value), []
-                ),
-            )
+            text = value if value and isinstance(value, str) else json.dumps(value)
+            yield here, AnswerField(indent, name, text, [])

@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from starlette.applications import Starlette
@@ -17,23 +18,11 @@ from starlette.types import ASGIApp
 from t2a.agents.pipeline import Pipeline
 from t2a.capsule.workflow.workflow import Workflow
 from t2a.store.errors import StoreError, T2AError
-from t2a.web.facts import citation_now
+from t2a.web.facts import citation_now, refusal_of
 from t2a.web.forms import Sent, without_secrets
 from t2a.web.guard import Guard
 from t2a.web.jobs import Jobs
-from t2a.web.pages import (
-    actor,
-    agent,
-    approvals,
-    ask,
-    collections,
-    diff,
-    memory,
-    overview,
-    sessions,
-    settings,
-    timeline,
-)
+from t2a.web.pages import agent, approvals, ask, diff, memory, overview, records, sessions, settings, timeline
 from t2a.web.templating import environment
 from t2a.web.visit import PastTheEnd, Site, Visit, see_other
 
@@ -50,12 +39,12 @@ ROUTES: list[tuple[str, str, Handler]] = [
     ("GET", "/rules", sessions.rules),
     ("GET", "/usage", sessions.usage),
     ("GET", "/lookup", sessions.lookup),
-    ("GET", "/collections", collections.collection),
-    ("GET", "/collections/{name}", collections.collection),
+    ("GET", "/collections", records.collection),
+    ("GET", "/collections/{name}", records.collection),
     ("GET", "/diff", diff.diff),
     ("POST", "/undo", diff.undo),
-    ("GET", "/actor", actor.actor),
-    ("POST", "/actor", actor.undo),
+    ("GET", "/actor", timeline.actor),
+    ("POST", "/actor", timeline.undo_actor),
     ("GET", "/approvals", approvals.approvals),
     ("POST", "/approvals/{name}", approvals.decide),
     ("GET", "/ask", ask.ask),
@@ -69,17 +58,19 @@ ROUTES: list[tuple[str, str, Handler]] = [
     ("POST", "/verify", settings.verify),
     ("POST", "/preferences", settings.preferences),
 ]
+_log = logging.getLogger("t2a")
 _LARGEST_FORM = 1 << 20
 """Holds the longest request, percent-encoded."""
 
 
 def create_app(workflow: Workflow, root: Path, token: str, port: int) -> ASGIApp:
-    """`root` is the workspace, to which the scopes of a request are relative."""
+    """Make the dashboard. `root` is the workspace, to which the scopes of a request are relative."""
     pipeline = Pipeline(workflow, workspace=root)
     for warning in pipeline.registry.load_entry_points():
-        logging.getLogger("t2a").warning(warning)
+        _log.warning(warning)
     templates = environment()
     templates.filters["citation_now"] = citation_now
+    templates.globals["refusal_of"] = partial(refusal_of, workflow)
     site = Site(workflow, pipeline, templates, Jobs(), Sent())
 
     def refuse(request: Request, error: Exception) -> Response:
@@ -115,9 +106,8 @@ async def _body(request: Request) -> bytes:
     body = bytearray()
     try:
         async for chunk in request.stream():
-            body += chunk[
-                : _LARGEST_FORM + 1 - len(body)
-            ]  # Read on, or the browser shows a broken connection.
+            # Read on past the limit, or the browser shows a broken connection.
+            body += chunk[: _LARGEST_FORM + 1 - len(body)]
     except ClientDisconnect:
         raise HTTPException(400) from None
     if len(body) > _LARGEST_FORM:
@@ -133,10 +123,9 @@ def _answer(handler: Handler, visit: Visit) -> Response:
     except PastTheEnd:
         return see_other(visit.link(done=visit.query("done")))
     except T2AError as error:
-        status = 503 if isinstance(error, StoreError) else 400 if visit.is_form else 404
+        wrong_request = 400 if visit.is_form else 404
+        status = 503 if isinstance(error, StoreError) else wrong_request
         return visit.page("error.html", status, message=str(error))
     except Exception as error:
-        logging.getLogger("t2a").error(
-            "internal error: %r", error, exc_info=bool(os.environ.get("T2A_DEBUG"))
-        )
+        _log.error("internal error: %r", error, exc_info=bool(os.environ.get("T2A_DEBUG")))
         return visit.render("error.html", 500, message=visit.t("error.internal", error=repr(error)))

@@ -1,9 +1,12 @@
-"""Memories with what the workspace's files say of them now."""
+"""Memories with what the workspace's files say of them now, and what their buttons may offer."""
 
 import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from t2a.capsule.reading.preview import preview_direct
+from t2a.capsule.workflow.workflow import Workflow
+from t2a.constraints.model.violation import Violation
 from t2a.memory.evidence.checkout import Checkout
 from t2a.memory.evidence.git import GitFailed
 from t2a.memory.evidence.here import Here
@@ -13,7 +16,9 @@ from t2a.memory.evidence.tips import holding_by_tip
 from t2a.memory.model.citation import HOLDS, Finding
 from t2a.memory.model.record import MemoryRecord, record_of
 from t2a.memory.model.state import State
+from t2a.memory.model.versions import TOOL_NAME
 from t2a.memory.model.wordings import Wording
+from t2a.store.format.event import Json
 from t2a.web.visit import Site
 
 
@@ -46,3 +51,16 @@ def citation_now(finding: Finding) -> str | None:
     """For a form: the lines that stand in a citation's place now, as JSON. None if there are none."""
     quote = finding.old if finding.evidence == HOLDS else finding.new
     return json.dumps({"path": finding.path, "quote": quote, "line": finding.line}) if quote else None
+
+
+def refusal_of(workflow: Workflow, record: MemoryRecord, action: str, side: str | None) -> Violation | None:
+    """Run the checks on what a memory's button would propose. `side` is the statement that it keeps."""
+    operation: Json = {"op": action, "memory_id": record.id}
+    if action in ("settle", "recite"):
+        operation |= {"op": "update", "statement": side or record.statement}
+    if cites := action == "recite":
+        citations = (citation_now(finding) for finding in record.findings if finding.old)
+        operation["citations"] = [json.loads(each) for each in citations if each]
+    tool, proposal = workflow.tools[TOOL_NAME], {"operations": [operation]}
+    preview = workflow.read(lambda view: preview_direct(tool, view, proposal, limit=0, observes=cites))
+    return next(iter(preview.refusals), None)

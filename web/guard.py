@@ -72,6 +72,10 @@ class Guard:
         return response
 
 
-def local_url(url: str) -> str:
-    """The URL if it stays on this server, else the front page."""
-    return url if re.fullmatch(r"/(?!/)[!-\[\]-~]*", url) else "/"
+class LocalUrl(str):
+    """An address on this server. Pages print it unscreened, since its `key=` would pass for a secret."""
+
+
+def local_url(url: str) -> LocalUrl:
+    """Return the URL if it stays on this server, or else the front page."""
+    return LocalUrl(url if re.fullmatch(r"/(?!/)[!-\[\]-~]*", url) else "/")

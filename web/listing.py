@@ -17,7 +17,7 @@ from t2a.memory.tables import paging, queries
 from t2a.store.cache.view import View
 from t2a.store.format.admission import DECISIVE
 from t2a.store.format.event import Event
-from t2a.web.tasks import STATES, Summary, summarise
+from t2a.web.tasks import STATES, Summary
 
 T = TypeVar("T")
 PAGE = 25
@@ -55,7 +55,8 @@ class Wanted(NamedTuple):
             return {"types": ["input"], "committed": False}
         if self.outcome:
             return {"outcome": self.outcome, "committed": False if self.outcome in STATES else None}
-        return {"by": self.actor} if self.actor else {"types": [self.type] if self.type else []}
+        types = [self.type] if self.type else []
+        return {"by": self.actor} if self.actor else {"types": types}
 
     def places(self, view: View, event: Event) -> bool:
         """The same filters, and the times, for an event in hand."""
@@ -89,7 +90,7 @@ def timeline(tools: Registry, view: View, cursor: str, wanted: Wanted) -> Page[R
             task = task_named(event.task_id or "")
             if task and max(filter(partial(wanted.places, view), task.events), key=_timed).id != event.id:
                 continue
-            summary = summarise(tools, view, task) if task else None
+            summary = Summary(tools, view, task) if task else None
             if wanted.takes(view, event, summary):
                 yield Row(event, summary)
 

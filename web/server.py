@@ -13,7 +13,7 @@ from t2a.capsule.workflow.workflow import Workflow
 from t2a.store import disk
 from t2a.store.errors import InputError
 from t2a.web.app import create_app
-from t2a.web.saving import NoDuplicateHolds
+from t2a.web.forms import NoDuplicateHolds
 
 LOOPBACK = "127.0.0.1"
 

@@ -1,20 +1,22 @@
-"""A task in one line: what it was about, and where it stands."""
+"""A task as pages show it: what it was about, where it stands, and whether it can be undone."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from t2a.agents.ask.report import RUN_STATES, run_state
-from t2a.capsule.tools.credit import Credit, credit_of
+from t2a.capsule.reading.preview import Preview, preview_undo
+from t2a.capsule.tools.credit import credit_of
 from t2a.capsule.tools.registry import Registry
 from t2a.capsule.tools.reverts import undone_by
-from t2a.capsule.tools.task import Task, load_task, reverted_by
+from t2a.capsule.tools.task import Task, reverted_by
 from t2a.capsule.workflow.approvals import violations_of
-from t2a.constraints.model.violation import Violation
 from t2a.store.cache.view import View
 from t2a.store.errors import ProjectionFailed
 from t2a.store.format.event import Event
-from t2a.web.titles import Title, title_of
+from t2a.web.titles import title_of
 
+_SHOWN = 3
 STATES = (
     "committed",
     "needs_approval",
@@ -27,43 +29,53 @@ STATES = (
 )
 
 
-class Summary(NamedTuple):
-    task: Task
-    state: str
-    """One of STATES."""
-    title: Title
-    commit: Event | None
-    violations: list[Violation]
-    """Why it is rejected or held."""
-    work: Event
-    """The event whose author is the task's: its commit, or else its last proposal or its input."""
-    credit: Credit
-    undone_by: str | None
-    is_void: bool
-
-    @property
-    def is_undo(self) -> bool:
-        return bool(self.commit and reverted_by(self.commit))
-
-
-def summary_of(tools: Registry, view: View, task_id: str) -> Summary | None:
-    task = load_task(view, task_id)
-    return summarise(tools, view, task) if task else None
+class Summary:
+    def __init__(self, tools: Registry, view: View, task: Task) -> None:
+        self.task, self.title = task, title_of(tools, view, task)
+        self.commit = view.commit_of(task.id)
+        decisions = [event for event in task.events if event.type in ("validation", "approval")]
+        self.state = run_state(view, task) or _outcome(task, self.commit, decisions)
+        has_reasons = self.state in ("rejected", "needs_approval")
+        self.violations = violations_of(view, decisions[-1]) if has_reasons else []
+        self.work = self.commit or [task.input, *task.of_type("proposal")][-1]
+        """The event whose author is the task's."""
+        self.credit = credit_of(view, self.work)
+        self.is_void = self.work.id in view.void
+        self.is_undo = bool(self.commit and reverted_by(self.commit))
+        self.undone_by = None
+        with suppress(ProjectionFailed):
+            self.undone_by = undone_by(view, self.work.id) if self.commit else None
 
 
-def summarise(tools: Registry, view: View, task: Task) -> Summary:
-    commit = view.commit_of(task.id)
-    decisions = [event for event in task.events if event.type in ("validation", "approval")]
-    state = "committed" if commit else "cancelled" if task.is_cancelled else "pending"
-    if state == "pending" and decisions:
-        state = decisions[-1].outcome
-    state = run_state(view, task) or state
-    reasons = violations_of(view, decisions[-1]) if state in ("rejected", "needs_approval") else []
-    work = commit or [task.input, *task.of_type("proposal")][-1]
-    undone = None
-    with suppress(ProjectionFailed):
-        undone = undone_by(view, work.id) if commit else None
-    title = title_of(tools, view, task)
-    return Summary(
-        task, state, title, commit, reasons, work, credit_of(view, work), undone, work.id in view.void
-    )
+def _outcome(task: Task, commit: Event | None, decisions: list[Event]) -> str:
+    if commit or task.is_cancelled:
+        return "committed" if commit else "cancelled"
+    return decisions[-1].outcome if decisions else "pending"
+
+
+class Undo(NamedTuple):
+    task_ids: Sequence[str]
+    preview: Preview
+
+
+def undo_of(tools: Registry, view: View, task_ids: Sequence[str]) -> Undo | None:
+    """Say what an Undo button would do. Where it would be refused, there is no button."""
+    preview = preview_undo(tools, view, task_ids) if task_ids else None
+    return Undo(task_ids, preview) if preview and not preview.refusals else None
+
+
+def undo_of_task(tools: Registry, view: View, summary: Summary) -> Undo | None:
+    task, commit = summary.task, summary.commit
+    is_reversible = commit and tools.named(task.tool).presenter.undo_command(commit) and not summary.undone_by
+    return undo_of(tools, view, [task.id] if is_reversible else [])
+
+
+class Done:
+    """The result of a form, for the notice on the page that follows it."""
+
+    def __init__(self, tools: Registry, view: View, task: Task) -> None:
+        self.summary = Summary(tools, view, task)
+        self.undo = undo_of_task(tools, view, self.summary)
+        # An undo lists its changes, since its title alone could pass for what is now in force.
+        commit = self.summary.commit if self.summary.is_undo else None
+        self.changes = tools.named(task.tool).presenter.changes_in(view, commit, _SHOWN) if commit else ()

@@ -127,7 +127,7 @@ def patch_lines(diff: str) -> Iterator[tuple[str, str]]:
 
 
 def _visible(value: object) -> object:
-    if type(value) is not str:  # Markup, from a macro, has been through here already.
+    if type(value) is not str:  # A macro's Markup has been through here already, and a LocalUrl is safe.
         return value
     lines = withheld_if_secret(value).split("\r")  # A page shows a CR as the line end that it is.
     return "\r".join(map(visible, lines))

@@ -1,6 +1,8 @@
 """One `ask` task for a page to show: what the firewall kept and dropped, and the verdict check by check."""
 
 import json
+import os
+from collections.abc import Iterable
 from typing import Any
 
 from t2a.agents.ask.names import CLOSED, FIREWALL_TEXT, NOTES_TEXT, OPENED
@@ -108,3 +110,9 @@ def _state(task: Task, commit: Event | None, validation: Event | None) -> str:
 def _json(view: View, event: Event | None, name: str, default: Any) -> Any:
     text = view.text(event, name) if event else None
     return default if text is None else json.loads(text)
+
+
+def missing_scopes(workspace: str, scopes: Iterable[str]) -> list[str]:
+    """List the scopes that do not exist. The task may create one, but it is more often a typing error."""
+    paths = (scope for scope in scopes if not set(scope) & set("*?{["))
+    return [path for path in paths if not os.path.lexists(os.path.join(workspace, path.replace("\\", "/")))]

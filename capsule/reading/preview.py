@@ -54,10 +54,17 @@ def preview_undo(
 
 
 def preview_direct(
-    tool: RecordType, view: View, proposal: Json, policy: Policy | None = None, limit: int = SHOWN
+    tool: RecordType,
+    view: View,
+    proposal: Json,
+    policy: Policy | None = None,
+    limit: int = SHOWN,
+    observes: bool = False,
 ) -> Preview:
+    """Preview a direct change. With `observes`, the tool also looks at the files that it cites."""
     task = Task("", tool.name, _NO_EVENT, None, [])
-    return _preview(tool, Case(view, task, _NO_EVENT, proposal, policy or policy_at(view)), limit)
+    case = Case(view, task, _NO_EVENT, proposal, policy or policy_at(view))
+    return _preview(tool, case._replace(observed=tool.observe(case)) if observes else case, limit)
 
 
 def preview_hold(tools: Registry, view: View, held: Held) -> Preview:

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from t2a.agents.ask.report import missing_scopes
 from t2a.agents.graph.run import GraphResult, NodeReport
 from t2a.agents.pipeline import Pipeline
 from t2a.cli.answering import finish_answer
@@ -61,7 +62,8 @@ def ask(call: Call, request: str, scopes: tuple[str, ...], workspace: str | None
         say(result.intent.reply)
         reply = {"type": "t2a.reply", "status": result.status, "reply": result.intent.reply}
         finish(reply, 0 if result.status == "small_talk" else 2)
-    _warn_of_missing(workspace, scopes)
+    for scope in missing_scopes(os.path.expanduser(workspace or ""), scopes):
+        warn(f"t2a: the scope {scope} does not exist in the workspace, so no file there can be cited.")
     if withheld := len(result.intent.notes()):
         clauses = plural(withheld, "clause")
         warn(f"t2a: the firewall withheld {clauses} from the task; see `t2a show {handoff.task_id}`.")
@@ -145,11 +147,3 @@ def _open_pipeline(call: Call, workspace: str | None) -> Pipeline:
     for warning in pipeline.registry.load_entry_points():
         warn(warning)
     return pipeline
-
-
-def _warn_of_missing(workspace: str | None, scopes: tuple[str, ...]) -> None:
-    """Warn of a scope that does not exist. The task may create it, but it is more often a typing error."""
-    for scope in scopes:
-        path = os.path.join(os.path.expanduser(workspace or ""), scope.replace("\\", "/"))
-        if not set(scope) & set("*?{[") and not os.path.lexists(path):
-            warn(f"t2a: the scope {scope} does not exist in the workspace, so no file there can be cited.")

@@ -48,12 +48,16 @@ def test_the_first_page_counts_and_shows_each_kind(site, memory, workflow, proje
     assert "Doubted" in site.get("/memory").text
 
 
-def test_still_true_does_not_certify_a_number_that_changed(site, memory, project, cited):
+def test_still_true_is_not_offered_for_a_number_that_changed(site, memory, project, cited):
     (project / "retry.py").write_text("MAX_RETRIES = 3\n")
     name = added(memory, "MAX_RETRIES is 3.", citations=[{"path": "retry.py", "line": 1}])
     (project / "retry.py").write_text("MAX_RETRIES = 5\n")
-    assert "its new one lacks" in site.press(site.get("/"), "Still true").text
-    assert memory.get(name).evidence == "changed"
+    for path in ("/", f"/memory/{name}"):
+        text = site.get(path).text
+        assert "Still true" not in text and "Its number is no longer in these lines" in text
+    (project / "retry.py").write_text("MAX_RETRIES = 3 if ONLINE else 0\n")
+    site.press(site.get("/"), "Still true")
+    assert memory.get(name).evidence == "holds"
 
 
 def test_still_true_cites_the_lines_that_were_shown_and_no_later_ones(site, memory, project, cited):

@@ -47,7 +47,7 @@ def change(visit: Visit) -> Response:
 
 
 def stop(visit: Visit) -> Response:
-    running.stop(visit.workflow.home, visit.request.path_params["name"])
+    running.stop(visit.workflow.home, visit.name)
     return visit.back()
 
 

@@ -3,7 +3,7 @@
 import shlex
 import subprocess
 import sys
-from typing import Any, NamedTuple
+from typing import Any
 
 from starlette.responses import Response
 
@@ -22,39 +22,28 @@ from t2a.store.cache.view import View
 from t2a.store.errors import InputError
 from t2a.store.format.admission import TRUST_TOOL
 from t2a.web import listing
-from t2a.web.annotating import Annotated, annotate
+from t2a.web.annotating import annotate
 from t2a.web.pages.agent import launch_granted
-from t2a.web.tasks import Summary, summarise
-from t2a.web.visit import Visit
+from t2a.web.tasks import Summary
+from t2a.web.visit import Values, Visit, shows
 
 
-class Card(NamedTuple):
-    held: Held
-    summary: Summary
-    proposal: Annotated
-    explanation: list[str]
-    erases: bool
-    preview: Preview
-    reasons: list[Violation]
-    """Each message once, though an import may be held for many entries."""
-    command: str | None
-    """In place of the button, where an approval takes a person's key."""
+class Card:
+    """A held proposal, with all that a person needs to decide on it."""
 
-
-def card_of(workflow: Workflow, view: View, held: Held) -> Card:
-    tool = workflow.tools.named(held.task.tool)
-    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
-    command = join(["t2a", "approve", held.task.id, "--home", str(workflow.home.path), "--key", "FILE"])
-    return Card(
-        held,
-        summarise(workflow.tools, view, held.task),
-        annotate(held.output.encode(), held.reasons),
-        tool.presenter.explain_hold(view, held.validation),
-        tool.event_type == "purge",
-        _preview(workflow, view, held),
-        list({reason.message: reason for reason in held.reasons}.values())[:SHOWN],
-        command if view.roster or tool.name == TRUST_TOOL else None,
-    )
+    def __init__(self, workflow: Workflow, view: View, held: Held) -> None:
+        tool = workflow.tools.named(held.task.tool)
+        self.held, self.summary = held, Summary(workflow.tools, view, held.task)
+        self.proposal = annotate(held.output.encode(), held.reasons)
+        self.explanation = tool.presenter.explain_hold(view, held.validation)
+        self.erases = tool.event_type == "purge"
+        self.preview = _preview(workflow, view, held)
+        self.reasons = list({reason.message: reason for reason in held.reasons}.values())[:SHOWN]
+        """Each message once, though an import may be held for many entries."""
+        join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+        command = join(["t2a", "approve", held.task.id, "--home", str(workflow.home.path), "--key", "FILE"])
+        self.command = command if view.roster or tool.name == TRUST_TOOL else None
+        """In place of the button, where an approval takes a person's key."""
 
 
 def _preview(workflow: Workflow, view: View, held: Held) -> Preview:
@@ -87,17 +76,15 @@ def _of_policy(view: View, held: Held) -> Preview:
     return preview._replace(changes=[change], total=1)
 
 
-def approvals(visit: Visit) -> Response:
-    def look(view: View) -> dict[str, Any]:
-        page = visit.paged(listing.held(view, visit.query("before")))
-        return {"cards": [card_of(visit.workflow, view, held) for held in page.items], "next": page.next}
-
-    return visit.page("approvals.html", **visit.workflow.read(look))
+@shows("approvals.html")
+def approvals(visit: Visit, view: View) -> Values:
+    page = visit.paged(listing.held(view, visit.query("before")))
+    return {"cards": [Card(visit.workflow, view, held) for held in page.items], "next": page.next}
 
 
 def decide(visit: Visit) -> Response:
     """The form names the proposal that it showed, so the decision can cover no later one."""
-    task_id, proposal_id = visit.request.path_params["name"], visit.field("proposal")
+    task_id, proposal_id = visit.name, visit.field("proposal")
     decisions = visit.workflow.read(lambda view: list(view.events(task_id=task_id, types=["approval"])))
     made = {event.outcome for event in decisions if event.data.get("proposal") == proposal_id}
     held = visit.workflow.read(lambda view: escaped.waiting_in(view, task_id))
@@ -127,6 +114,5 @@ def _approve(visit: Visit, task_id: str, proposal_id: str) -> Response:
     if is_launch and (refusals := workflow.read(lambda view: _preview(workflow, view, held).refusals)):
         raise InputError(visit.t("approvals.outdated_launch", cause=refusals[0].message))
     verdict = workflow.approve(task_id, proposal_id)
-    return (
-        launch_granted(visit, task_id) if is_launch and verdict.status == "committed" else visit.back(task_id)
-    )
+    is_granted = is_launch and verdict.status == "committed"
+    return launch_granted(visit, task_id) if is_granted else visit.back(task_id)

@@ -1,6 +1,5 @@
 """Ask: a request goes through the firewall to a specialist, and its answer through the gate."""
 
-import os
 import re
 import secrets
 from contextlib import suppress
@@ -11,7 +10,7 @@ from starlette.responses import Response
 from t2a.agents.ask.names import SANITIZED
 from t2a.agents.ask.notes import OPENED, REASON_TEXT
 from t2a.agents.ask.records import find_ask
-from t2a.agents.ask.report import run_state, task_report, validation_behind
+from t2a.agents.ask.report import missing_scopes, run_state, task_report, validation_behind
 from t2a.agents.ask.stored_patch import apply_command
 from t2a.capsule.protocol.folder import CapsuleFolder
 from t2a.capsule.protocol.json_text import BadJson, answer_bytes, parse_json
@@ -25,9 +24,9 @@ from t2a.store.errors import InputError, T2AError
 from t2a.web import listing
 from t2a.web.jobs import Job
 from t2a.web.pages.agent import command_in_force, launch
-from t2a.web.pages.approvals import Card, card_of
-from t2a.web.tasks import summary_of
-from t2a.web.visit import Visit, see_other, url
+from t2a.web.pages.approvals import Card
+from t2a.web.tasks import Summary
+from t2a.web.visit import Values, Visit, see_other, url
 
 _DRAFT = ("request", "scopes", "anchors", "specialist", "no_tests")
 _MOST_SHOWN = 4000
@@ -67,10 +66,10 @@ def _page(
     """`verdict` is that of a run of the agent command, and `typed` an answer that the ledger lacks."""
     pipeline, (command, _) = visit.site.pipeline, command_in_force(visit.workflow)
 
-    def look(view: View) -> dict[str, Any]:
+    def look(view: View) -> Values:
         page = visit.paged(listing.events(view, visit.query("before"), outcome=SANITIZED))
-        found = (summary_of(visit.workflow.tools, view, note.task_id or "") for note in page.items)
-        earlier = list(filter(None, found))
+        tasks = (load_task(view, note.task_id or "") for note in page.items)
+        earlier = [Summary(visit.workflow.tools, view, task) for task in tasks if task]
         validation = (
             validation_behind(view, verdict) if isinstance(verdict, Verdict) else visit.query("verdict")
         )
@@ -114,7 +113,7 @@ def submit(visit: Visit) -> Response:
 
 def answer(visit: Visit) -> Response:
     """Gate a pasted answer or the one in the task's folder, or have the agent command write one."""
-    task_id = visit.workflow.read(lambda view: find_ask(view, visit.request.path_params["name"]).id)
+    task_id = visit.workflow.read(lambda view: find_ask(view, visit.name).id)
     folder, typed = visit.workflow.home.tasks / task_id, visit.field("output")
     kept = "" if secret_in(typed) else typed
     try:
@@ -146,7 +145,7 @@ def _run_of(visit: Visit, view: View, task: Task) -> str | None:
     return "running" if job and job.is_running else run_state(view, task)
 
 
-def _exchange(visit: Visit, view: View, task: Task, validation_id: str, typed: str) -> dict[str, Any]:
+def _exchange(visit: Visit, view: View, task: Task, validation_id: str, typed: str) -> Values:
     report, notes = task_report(view, task.id, validation_id), task.of_type("note")
     opening = max((note.depth for note in notes if note.outcome == OPENED), default=0)
     reason = next(filter(None, (view.text(n, REASON_TEXT) for n in notes[::-1] if n.depth > opening)), None)
@@ -154,29 +153,20 @@ def _exchange(visit: Visit, view: View, task: Task, validation_id: str, typed: s
     is_open = report["state"] not in ("committed", "cancelled")
     sent, run = _answer_in(view, report["validation"]), _run_of(visit, view, task)
     fields = _fields_of(sent)
+    faults = [found for row in report["checks"] for found in row["violations"]]
     is_applicable = report["verdict"] == "committed" and fields.get("patch_hunks") and report["task"]
     return {
         "report": report,
         "is_open": is_open,
         "run": run,
         "answer": fields,
-        "faults": [
-            (found, _hunk_at(fields, found["path"]))
-            for row in report["checks"]
-            for found in row["violations"]
-        ],
+        "faults": [(found, _hunk_at(fields, found["path"])) for found in faults],
         "typed": typed or (sent.decode(errors="replace") if report["verdict"] == "rejected" else ""),
         "apply": apply_command(view, visit.workflow.home, task.id) if is_applicable else None,
         "folder": str(visit.workflow.home.tasks / task.id),
         "failure": reason.decode(errors="replace") if reason and run == "failed" else None,
         "launch": _held_launch(visit, view, task) if is_open else None,
-        "missing": [
-            scope
-            for scope in scopes
-            if is_open
-            and not re.search(r"[*?{\[]", scope)
-            and not os.path.lexists(f"{report['workspace']}/{scope}")
-        ],
+        "missing": missing_scopes(report["workspace"], scopes) if is_open else [],
     }
 
 
@@ -187,7 +177,7 @@ def _answer_in(view: View, validation_id: str | None) -> bytes:
     return (proposal and view.text(proposal, OUTPUT_TEXT)) or b""
 
 
-def _fields_of(answer: bytes) -> dict[str, Any]:
+def _fields_of(answer: bytes) -> Values:
     with suppress(BadJson):
         value = parse_json(answer)
         return value if isinstance(value, dict) else {}
@@ -208,7 +198,7 @@ def _held_launch(visit: Visit, view: View, task: Task) -> Card | None:
     requests = [note.data["request"] for note in task.of_type("note") if "request" in note.data]
     request = load_task(view, requests[-1]) if requests else None
     held = held_in(view, request) if request else None
-    return card_of(visit.workflow, view, held) if held else None
+    return Card(visit.workflow, view, held) if held else None
 
 
 def _lines(text: str) -> list[str]:

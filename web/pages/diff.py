@@ -3,7 +3,6 @@
 from contextlib import suppress
 from datetime import date, timedelta
 from functools import cache
-from typing import Any
 
 from starlette.responses import Response
 
@@ -14,18 +13,16 @@ from t2a.capsule.workflow.policy import policy_at
 from t2a.store.cache.view import View
 from t2a.store.errors import InputError
 from t2a.web import listing
-from t2a.web.tasks import summarise
-from t2a.web.undoing import undo_of
-from t2a.web.visit import Visit
+from t2a.web.tasks import Summary, undo_of
+from t2a.web.visit import Values, Visit
 
 
 def diff(visit: Visit) -> Response:
     start, prefix, only = visit.query("from") or "7d", visit.query("of"), visit.query("only")
 
-    def look(view: View) -> dict[str, Any]:
-        found = outline(
-            visit.workflow, view, _before(start), visit.query("to") or None, visit.query("by") or None
-        )
+    def look(view: View) -> Values:
+        end, by = visit.query("to") or None, visit.query("by") or None
+        found = outline(visit.workflow, view, _before(start), end, by)
         changes = {
             section.name: [change for change in section.changes if change.name.startswith(prefix)]
             for _, section in found.sections
@@ -43,7 +40,7 @@ def diff(visit: Visit) -> Response:
             **_offers(visit, view, [change for page in pages.values() for change in page.items]),
         }
 
-    return visit.listing("diff.html", lambda: visit.workflow.read(look), start=start)
+    return visit.filtered("diff.html", lambda: visit.workflow.read(look), start=start)
 
 
 def _before(point: str) -> str:
@@ -56,15 +53,14 @@ def _before(point: str) -> str:
     return point
 
 
-def _offers(visit: Visit, view: View, shown: list[Change]) -> dict[str, Any]:
+def _offers(visit: Visit, view: View, shown: list[Change]) -> Values:
     """Check each entry's undo. A commit of many records is checked, and offered, on its own page instead."""
     offer = cache(lambda *task_ids: undo_of(visit.workflow.tools, view, task_ids))
     undos, large = {}, {}
     for change in (change for change in shown if change.undo):
         task_ids = latest_undo(change.steps)
-        if steps := [
-            step for step in change.steps if step.task_id in task_ids and step.memories > listing.PAGE
-        ]:
+        steps = [step for step in change.steps if step.task_id in task_ids and step.memories > listing.PAGE]
+        if steps:
             large[change.name] = steps[0]
         else:
             undos[change.name] = offer(*task_ids)
@@ -77,7 +73,7 @@ def undo(visit: Visit) -> Response:
         raise InputError(visit.t("error.form"))
 
     def undoers(view: View) -> set[str | None]:
-        return {summarise(visit.workflow.tools, view, find_task(view, name)).undone_by for name in task_ids}
+        return {Summary(visit.workflow.tools, view, find_task(view, name)).undone_by for name in task_ids}
 
     earlier = visit.workflow.read(undoers)
     undoer = earlier.pop() if len(earlier) == 1 else None

@@ -14,16 +14,17 @@ from t2a.memory.evidence.here import Here
 from t2a.memory.model.citation import HOLDS
 from t2a.memory.model.record import MemoryRecord
 from t2a.memory.reading.history import history
+from t2a.memory.review.direct import lines_at
 from t2a.memory.sessions.exposure import exposure
 from t2a.memory.tables import queries
 from t2a.store.cache.view import View
 from t2a.store.errors import InputError
 from t2a.web import listing
-from t2a.web.curve import curve_of
+from t2a.web.curve import Curve
 from t2a.web.facts import branches_told, citation_now, weighed
 from t2a.web.forms import without_secrets
 from t2a.web.templating import fingerprint
-from t2a.web.visit import Visit
+from t2a.web.visit import Values, Visit
 
 _ACTIONS = ("pin", "unpin", "reinforce", "restore")
 _MOST_RECEIPTS = 200
@@ -34,7 +35,7 @@ def memories(visit: Visit) -> Response:
     shelf = visit.query("show") if visit.query("show") in listing.SHELVES else "in_use"
     words = visit.query("q")
 
-    def look(view: View) -> dict[str, Any]:
+    def look(view: View) -> Values:
         if words:
             page = listing.matches(view, shelf, words, visit.offset())
         else:
@@ -42,17 +43,14 @@ def memories(visit: Visit) -> Response:
         records = weighed(visit.site, visit.paged(page).items, view.time).records
         return {"records": records, "next": page.next, "time": view.time}
 
-    def read() -> dict[str, Any]:
-        return visit.workflow.read(look, visit.query("at") or None)
-
-    return visit.listing("memories.html", read, shelf=shelf, shelves=listing.SHELVES)
+    return visit.dated("memories.html", look, shelf=shelf, shelves=listing.SHELVES)
 
 
 def memory(visit: Visit, refusals: Sequence[Violation] = ()) -> Response:
-    """`refusals` are those of an edit, whose form comes back as it was typed."""
-    memory_id = visit.workflow.read(lambda view: queries.find(view, visit.request.path_params["name"]).id)
+    """Show one memory. `refusals` are those of an edit, whose form comes back as it was typed."""
+    memory_id = visit.workflow.read(lambda view: queries.find(view, visit.name).id)
 
-    def look(view: View) -> dict[str, Any]:
+    def look(view: View) -> Values:
         state = queries.state_of(view, memory_id)
         if state is None:
             return {"record": None, "time": view.time}
@@ -67,7 +65,7 @@ def memory(visit: Visit, refusals: Sequence[Violation] = ()) -> Response:
             "branches": branches_told(visit.site, state),
             "numbers": {version.commit_id: version.version for version in changes},
             "strength": state.strength,
-            "curve": curve_of(queries.versions_of(view, memory_id), view.void, state, view.time),
+            "curve": Curve(queries.versions_of(view, memory_id), view.void, state, view.time),
             "versions": versions.items,
             "next": versions.next,
             "showings": exposure(view, [memory_id], _MOST_RECEIPTS)[::-1],
@@ -76,17 +74,16 @@ def memory(visit: Visit, refusals: Sequence[Violation] = ()) -> Response:
             "time": view.time,
         }
 
-    def read() -> dict[str, Any]:
-        return visit.workflow.read(look, visit.query("at") or None)
-
     if refusals:
-        return visit.page("memory.html", 400, memory_id=memory_id, refusals=refusals, **read())
-    return visit.listing("memory.html", read, memory_id=memory_id, refusals=[])
+        return visit.page(
+            "memory.html", 400, memory_id=memory_id, refusals=refusals, **visit.workflow.read(look)
+        )
+    return visit.dated("memory.html", look, memory_id=memory_id, refusals=[])
 
 
 def change(visit: Visit) -> Response:
     store, action = Memory(visit.workflow), visit.field("action")
-    record = store.get(visit.request.path_params["name"])
+    record = store.get(visit.name)
     expect = _version(visit)
     if action == "settle":
         sides = {fingerprint(side): side for side in (record.statement, *record.conflicts)}
@@ -115,7 +112,7 @@ def change(visit: Visit) -> Response:
     return visit.back(getattr(store, action)(record.id, expect=expect).task_id)
 
 
-def _draft(record: MemoryRecord) -> dict[str, Any]:
+def _draft(record: MemoryRecord) -> Values:
     return {
         "statement": record.statement,
         "topic": record.topic,
@@ -126,8 +123,8 @@ def _draft(record: MemoryRecord) -> dict[str, Any]:
     }
 
 
-def _typed(visit: Visit, record: MemoryRecord, refusals: Sequence[Violation]) -> dict[str, Any]:
-    """It names the newer version only once its sender has been told of it."""
+def _typed(visit: Visit, record: MemoryRecord, refusals: Sequence[Violation]) -> Values:
+    """Return a refused form as it was typed. It names a newer version once its sender was told of that."""
     form, was_told = dict(without_secrets(visit.form)), any(found.check == "stale" for found in refusals)
     return {name: form.get(name, "") for name in _EDITED} | {
         "keep": visit.form.getlist("keep"),
@@ -136,38 +133,29 @@ def _typed(visit: Visit, record: MemoryRecord, refusals: Sequence[Violation]) ->
 
 
 def _version(visit: Visit) -> int | None:
-    """The one that the form's page showed."""
+    """Return the version that the form's page showed."""
     return int(text) if re.fullmatch("[0-9]{1,9}", text := visit.field("version")) else None
 
 
 def _edit(visit: Visit, store: Memory, record: MemoryRecord) -> Verdict | None:
     """Save the edit form. None if it changes nothing."""
     citations = _citations(visit)
-    for place in visit.field("cite").splitlines():
-        if parts := re.fullmatch(r"(.+):([0-9]{1,9})(?:-([0-9]{1,9}))?", place.strip()):
-            citations.append(
-                {"path": parts[1], "line": int(parts[2]), "last_line": int(parts[3] or parts[2])}
-            )
-        elif place.strip():
-            raise InputError(visit.t("memory.bad_place"))
+    citations += [lines_at(place.strip()) for place in visit.field("cite").splitlines() if place.strip()]
+    if None in citations:
+        raise InputError(visit.t("memory.bad_place"))
     keywords = [word.strip() for word in re.split("[,，]", visit.field("keywords")) if word.strip()]
     statement, topic = visit.field("statement"), " ".join(visit.field("topic").split()) or record.topic
     # A browser sends every line end back as CRLF.
     sides = [side.splitlines() for side in (record.statement, *record.conflicts)]
-    are_keywords_kept = visit.field("keywords") == _draft(record)["keywords"] or keywords == [
-        *record.keywords
-    ]
+    is_as_shown = visit.field("keywords") == _draft(record)["keywords"]
+    are_keywords_kept = is_as_shown or keywords == list(record.keywords)
     holding = [citation_now(found) for found in record.findings if found.old and found.evidence == HOLDS]
     are_citations_kept = not visit.field("cite") and (
         visit.field("cited") == "elsewhere"
         or (visit.form.getlist("keep") == holding and len(holding) == len(record.citations))
     )
-    if (
-        statement.splitlines() == sides[0]
-        and topic == record.topic
-        and are_keywords_kept
-        and are_citations_kept
-    ):
+    is_text_kept = statement.splitlines() == sides[0] and topic == record.topic
+    if is_text_kept and are_keywords_kept and are_citations_kept:
         return None
     if record.conflicts and statement.splitlines() in sides:
         raise InputError(visit.t("memory.settle_first"))

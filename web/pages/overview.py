@@ -16,8 +16,8 @@ from t2a.store.cache.view import View
 from t2a.web import listing
 from t2a.web.facts import weighed
 from t2a.web.pages import timeline
-from t2a.web.tasks import summarise
-from t2a.web.visit import Visit
+from t2a.web.tasks import Summary
+from t2a.web.visit import Values, Visit
 
 _KINDS = ("broken", "doubted", "conflicts", "fading")
 
@@ -32,12 +32,12 @@ def overview(visit: Visit) -> Response:
             return visit.paged(listing.sliced(items, visit.offset()))
         return listing.sliced(items, 0)
 
-    def look(view: View) -> dict[str, Any]:
+    def look(view: View) -> Values:
         facts = weighed(visit.site, list(shortlist.watched(view)), view.time)
         doubted = [record for record in facts.records if record.evidence in DOUBTED]
         doubted.sort(key=lambda record: record.status == "pruned")
         held = listing.held(view, "")
-        waiting = [(each, summarise(tools, view, each.task)) for each in held.items]
+        waiting = [(each, Summary(tools, view, each.task)) for each in held.items]
         here = Here(visit.site.pipeline.workspace)
         states = here.applying(view, shortlist.fading(view))
         fading = (record_of(state, view.time) for state in states if not is_bookkeeping(state))

@@ -3,7 +3,6 @@
 from contextlib import closing
 from datetime import date
 from pathlib import Path
-from typing import Any
 
 from starlette.responses import Response
 
@@ -13,7 +12,7 @@ from t2a.memory.reading.homes import Homes
 from t2a.memory.sessions import usage as counting
 from t2a.memory.sessions.known import known_at
 from t2a.store.errors import InputError
-from t2a.web.visit import Visit
+from t2a.web.visit import Values, Visit
 
 _PERIODS = ("7d", "30d", "365d")
 
@@ -26,26 +25,22 @@ def rules(visit: Visit) -> Response:
 def usage(visit: Visit) -> Response:
     since = visit.query("since") or _PERIODS[1]
 
-    def read() -> dict[str, Any]:
+    def read() -> Values:
         with _own_home(visit) as homes:
             found = counting.usage(homes, since)
         first, last = (date.fromisoformat(found[end][:10]) for end in ("since", "until"))
-        bars = [
-            ((date.fromisoformat(day) - first).days, day, n) for day, n in found["sessions_by_day"].items()
-        ]
-        return {
-            "usage": found,
-            "bars": bars,
-            "days": max([(last - first).days, *(bar[0] for bar in bars)]) + 1,
-        }
+        by_day = found["sessions_by_day"].items()
+        bars = [((date.fromisoformat(day) - first).days, day, count) for day, count in by_day]
+        days = max([(last - first).days, *(bar[0] for bar in bars)]) + 1
+        return {"usage": found, "bars": bars, "days": days}
 
-    return visit.listing("usage.html", read, since=since, periods=_PERIODS)
+    return visit.filtered("usage.html", read, since=since, periods=_PERIODS)
 
 
 def lookup(visit: Visit) -> Response:
     commit, file, start = visit.query("commit"), visit.query("file"), visit.site.pipeline.workspace
 
-    def read() -> dict[str, Any]:
+    def read() -> Values:
         if "\0" in commit + file:
             raise InputError(visit.t("error.form"))
         with _own_home(visit) as homes:
@@ -54,7 +49,7 @@ def lookup(visit: Visit) -> Response:
                 "records": about_file(homes, Path(file), start) if file else None,
             }
 
-    return visit.listing("lookup.html", read)
+    return visit.filtered("lookup.html", read)
 
 
 def _own_home(visit: Visit) -> closing[Homes]:

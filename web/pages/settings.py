@@ -5,7 +5,6 @@ import shlex
 from collections import Counter
 from contextlib import suppress
 from itertools import zip_longest
-from typing import Any
 
 from starlette.responses import Response
 
@@ -31,7 +30,7 @@ from t2a.store.progress import DECIDING, READING, reporting_to
 from t2a.web.jobs import Job
 from t2a.web.language import LANGUAGES
 from t2a.web.pages.agent import command_in_force
-from t2a.web.visit import LANGUAGE_COOKIE, THEME_COOKIE, THEMES, Visit, see_other
+from t2a.web.visit import LANGUAGE_COOKIE, THEME_COOKIE, THEMES, Values, Visit, see_other
 
 _LATEST_REJECTIONS = 200
 _ALWAYS_ON_MEMORY = ("claim", "limit", "confidence", "citation", "proof", "returned")
@@ -42,7 +41,7 @@ def settings(visit: Visit) -> Response:
     job = visit.site.jobs.get("verify")
     report: AuditReport | None = job.result if job else None
 
-    def look(view: View) -> dict[str, Any]:
+    def look(view: View) -> Values:
         policy = policy_at(view)
         rejected = list(view.events(outcome="rejected", limit=_LATEST_REJECTIONS))
         checks = (dict.fromkeys(v["check"] for v in event.data.get("violations", [])) for event in rejected)

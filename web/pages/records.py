@@ -17,41 +17,34 @@ from t2a.records.unreviewed import marked
 from t2a.store.cache.view import View
 from t2a.store.errors import InputError
 from t2a.web import listing
-from t2a.web.visit import Visit
+from t2a.web.visit import Values, Visit
 
 _FIRST_COLUMNS = 5
 
 
 def collection(visit: Visit) -> Response:
-    """The one that the address names, or the first."""
-    named, key = visit.request.path_params.get("name"), visit.request.query_params.get("key")
+    """Show the collection that the address names, or else the first."""
+    named, key = visit.name, visit.request.query_params.get("key")
     known = [defined.name for defined in visit.workflow.read(queries.definitions)]
     if named and named not in known:
         raise InputError(visit.t("collections.missing"))
     name = named or next(iter(known), None)
 
-    def read() -> dict[str, Any]:
-        def look(view: View) -> dict[str, Any]:
-            found = _record(visit, view, name, key) if name and key else _records(visit, view, name or "")
-            return {**found, "time": view.time}
+    def look(view: View) -> Values:
+        found = _record(visit, view, name, key) if name and key else _records(visit, view, name or "")
+        return {**found, "time": view.time}
 
-        return visit.workflow.read(look, visit.query("at") or None)
-
-    return visit.listing(
-        "record.html" if name and key else "collection.html", read, name=name, key=key, known=known
-    )
+    template = "record.html" if name and key else "collection.html"
+    return visit.dated(template, look, name=name, key=key, known=known)
 
 
-def _records(visit: Visit, view: View, name: str) -> dict[str, Any]:
+def _records(visit: Visit, view: View, name: str) -> Values:
     field, is_test, text = visit.query("q").partition("=")
     values: list[Any] = [text.strip()]
     with suppress(BadJson):
         values.append(parse_json(text))
-    found = (
-        queries.find(view, name, {field.strip(): values})
-        if is_test
-        else queries.find(view, name, prefix=field)
-    )
+    where, prefix = ({field.strip(): values}, "") if is_test else ({}, field)
+    found = queries.find(view, name, where, prefix=prefix)
     page = visit.paged(listing.sliced(found, visit.offset()))
     objects = [record.value for record in page.items if isinstance(record.value, dict)]
     fields = list(dict.fromkeys(field for value in objects for field in value))
@@ -72,7 +65,7 @@ def _records(visit: Visit, view: View, name: str) -> dict[str, Any]:
     }
 
 
-def _record(visit: Visit, view: View, name: str, key: str) -> dict[str, Any]:
+def _record(visit: Visit, view: View, name: str, key: str) -> Values:
     known = queries.versions(view, name, key)
     bases = {version.event_id: version.bases.split() for version in known}
     page = visit.paged(listing.sliced(reversed(feed.history(view, name, key)), visit.offset()))
