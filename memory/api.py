@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 from t2a.capsule.protocol.limits import STATEMENT_CHARACTERS, request_bytes
 from t2a.capsule.tools.task import find_task
 from t2a.capsule.workflow.workflow import Closing, Workflow
+from t2a.memory.evidence.here import Here
 from t2a.memory.model.citation import DOUBTED
 from t2a.memory.model.fields import OPTIONAL, FieldArguments
 from t2a.memory.model.record import MemoryRecord
@@ -291,7 +292,7 @@ class Memory(Closing):
 
         def propose(view: View, _: object) -> dict[str, Any]:
             if op == "update" and "statement" not in fields:
-                (state,) = evidence.told_in(workflow.home, [queries.find(view, fields["memory_id"])])
+                (state,) = evidence.told_in(workflow.home, [queries.find(view, fields["memory_id"])], Here())
                 if state.rivals:
                     raise InputError(f"{state.id} is in conflict. Give the statement that settles it.")
                 fields["statement"] = state.text.statement

@@ -27,7 +27,7 @@ class Here:
 
     def __init__(self, start: Path | None = None) -> None:
         self._start = start
-        self._checkouts: dict[Home, Checkout] = {}
+        self._checkouts: dict[Path, Checkout] = {}
 
     @cached_property
     def _project(self) -> Project:
@@ -45,9 +45,9 @@ class Here:
     def checkout(self, home: Home) -> Checkout:
         from t2a.memory.evidence.checkout import Checkout
 
-        if home not in self._checkouts:
-            self._checkouts[home] = Checkout(home, self._start)
-        return self._checkouts[home]
+        if home.path not in self._checkouts:
+            self._checkouts[home.path] = Checkout(home, self._start)
+        return self._checkouts[home.path]
 
     def told(self, view: View, states: Sequence[State]) -> list[State]:
         """Give each state the text and the findings that it has here."""

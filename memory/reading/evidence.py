@@ -8,7 +8,6 @@ from t2a.memory.evidence.here import Here
 from t2a.memory.evidence.telling import explained, told
 from t2a.memory.model.citation import DOUBTED
 from t2a.memory.model.fields import DECISION, FACT
-from t2a.memory.model.globs import plain_start
 from t2a.memory.model.record import MemoryRecord, record_of
 from t2a.memory.model.state import ALIVE, State
 from t2a.memory.reading.homes import FromHome, Homes
@@ -17,34 +16,32 @@ from t2a.store.cache.view import View
 from t2a.store.home import Home
 
 
-def records(homes: Homes, reading: FromHome[Sequence[State]]) -> list[MemoryRecord]:
-    """Make a record of each state that was read, with its evidence in this checkout."""
-    home = homes.named(reading.home).home
-    return _as_records(home, reading, told_in(home, reading.result))
+def records(homes: Homes, reading: FromHome[Sequence[State]], here: Here | None = None) -> list[MemoryRecord]:
+    """Make a record of each state that was read, with its evidence. A `here` in use saves reading files."""
+    home, here = homes.named(reading.home).home, here or Here()
+    return _as_records(home, reading, told_in(home, reading.result, here), here)
 
 
 def _as_records(
-    home: Home, reading: FromHome[object], states: Sequence[State], start: Path | None = None
+    home: Home, reading: FromHome[object], states: Sequence[State], here: Here
 ) -> list[MemoryRecord]:
     """Make records of states that have their findings, and mark those whose files have all gone."""
     memories = [record_of(state, reading.time, reading.home) for state in states]
     if not any(memory.faded and memory.kind != FACT for memory in memories):
         return memories
-    from t2a.memory.evidence.project import Project
     from t2a.memory.evidence.subjects import have_gone
 
-    project = Project(home, start)
+    project = here.checkout(home).project
     return [
         memory._replace(orphaned=memory.faded and have_gone(project, state.text, memory.findings))
         for state, memory in zip(states, memories, strict=True)
     ]
 
 
-def told_in(home: Home, states: Sequence[State], start: Path | None = None) -> list[State]:
-    """Give each state the text and the findings, with their new lines, that it has around `start`."""
-    if not any(state.is_watched for state in states):
-        return list(states)
-    return told(Here(start).checkout(home), states, lines=True)
+def told_in(home: Home, states: Sequence[State], here: Here) -> list[State]:
+    """Give each state the text and the findings, with their new lines, that it has here."""
+    is_watched = any(state.is_watched for state in states)
+    return told(here.checkout(home), states, lines=True) if is_watched else list(states)
 
 
 def doubted_last(memories: Sequence[MemoryRecord]) -> list[MemoryRecord]:
@@ -54,12 +51,13 @@ def doubted_last(memories: Sequence[MemoryRecord]) -> list[MemoryRecord]:
 
 def about_file(homes: Homes, path: Path, start: Path | None = None) -> list[MemoryRecord]:
     """List the memories, faded ones too, that cite, name or glob-match a file. The file need not exist."""
-    from t2a.memory.evidence.checkout import Checkout
     from t2a.memory.evidence.subjects import is_about
+    from t2a.memory.model.globs import plain_start
     from t2a.memory.reading.naming import NamedFile
 
     full = Path(os.path.realpath((start or Path()) / path))
-    checkout = Checkout(homes.own.home, start)
+    here = Here(start)
+    checkout = here.checkout(homes.own.home)
     if not full.is_relative_to(checkout.project.top):
         return []
     name = full.relative_to(checkout.project.top).as_posix().encode(errors="replace").decode()
@@ -86,8 +84,8 @@ def about_file(homes: Homes, path: Path, start: Path | None = None) -> list[Memo
     memories = []
     for reading in homes.read(candidates):
         home = homes.named(reading.home).home
-        states = [state for state in told_in(home, reading.result, start) if is_about_it(state)]
-        memories += _as_records(home, reading, states, start)
+        states = [state for state in told_in(home, reading.result, here) if is_about_it(state)]
+        memories += _as_records(home, reading, states, here)
     return [memory for memory in memories if memory.is_recalled]
 
 
@@ -108,6 +106,6 @@ def check(homes: Homes, base: str | None = None) -> list[MemoryRecord]:
         if base is not None:
             checkout.project.history.since(base)  # An unknown revision is an error, even with no doubt.
             states = [state for state in states if checkout.is_broken_since(base, state.text)]
-        memories += _as_records(home, reading, [explained(checkout, state) for state in states])
+        memories += _as_records(home, reading, [explained(checkout, state) for state in states], Here())
     # A decision or a lesson ends with its last file, but the branch that deletes that file is told.
     return [memory for memory in memories if base is not None or not memory.orphaned]

@@ -56,7 +56,7 @@ def read(
         return states if by is None else _worded_by(view, states, by)
 
     readings = homes.read(chosen, at)
-    found = [memory for reading in readings for memory in evidence.records(homes, reading)]
+    found = [memory for reading in readings for memory in evidence.records(homes, reading, here)]
     shown = [memory for memory in found if every_status or memory.status != "pruned"]
     has_faded = not every_status and any(memory.faded and memory.is_recalled for memory in found)
     return Recalled(evidence.doubted_last(shown), readings[0].as_of, has_faded=has_faded)
@@ -91,7 +91,7 @@ def search(homes: Homes, query: str, limit: int, at: str | None, every_status: b
         return list({state.id: state for state in (*best, *known)}.values())
 
     readings = homes.read(matches, at)
-    ranked = sorted(_merged(homes, query, readings), key=lambda memory: memory.evidence == ELSEWHERE)
+    ranked = sorted(_merged(homes, query, readings, here), key=lambda memory: memory.evidence == ELSEWHERE)
     shown = [memory for memory in ranked if every_status or memory.status != "pruned" or memory.faded][:limit]
     better = ranked[: ranked.index(shown[0])] if shown else ranked
     return Recalled(shown, readings[0].as_of, better[:_PRUNED_SHOWN])
@@ -112,9 +112,11 @@ def alike(homes: Homes, memory_id: str, statement: str) -> list[MemoryRecord]:
     return sorted(found, key=lambda memory: -similarity(statement, memory.statement))[:_CLOSE_MATCHES]
 
 
-def _merged(homes: Homes, query: str, readings: Sequence[FromHome[list[State]]]) -> list[MemoryRecord]:
+def _merged(
+    homes: Homes, query: str, readings: list[FromHome[list[State]]], here: Here
+) -> list[MemoryRecord]:
     """Merge the homes' matches. Scores from two indexes do not compare, so they are ranked again together."""
-    lists = [evidence.records(homes, reading) for reading in readings if reading.result]
+    lists = [evidence.records(homes, reading, here) for reading in readings if reading.result]
     if len(lists) < 2:
         return lists[0] if lists else []
     from heapq import merge
