@@ -75,7 +75,7 @@ def show(call: Call, name: str, patch: bool, with_secrets: bool) -> None:
     if patch:
         from t2a.cli.pipeline.records import say_patch
 
-        say_patch(call, name)
+        say_patch(call, name, with_secrets)
         return
     workflow = call.homes().holding(find_event_or_task, name)
     shown = workflow.read(lambda view: _event_or_task(workflow, view, name, with_secrets))

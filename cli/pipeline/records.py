@@ -4,10 +4,12 @@ import sys
 from itertools import islice
 
 from t2a.agents.ask import records as ledger_records
+from t2a.capsule.protocol.screening import IncompleteCopy, secret_in
 from t2a.capsule.reading.describe import one_line
 from t2a.capsule.tools.task import find_task
 from t2a.cli.options import Call, at_option, command, newest_option
 from t2a.cli.output import finish, plural, safe, say, say_json, say_styled, styled
+from t2a.store.cache.view import View
 
 
 @command("t2a records", "t2a records -n 5 --json")
@@ -31,10 +33,18 @@ def records(call: Call, limit: int | None, at: str | None) -> None:
     finish({"records": listed, **({"as_of": label} if label else {})})
 
 
-def say_patch(call: Call, task_id: str) -> None:
+def say_patch(call: Call, task_id: str, with_secrets: bool) -> None:
     from t2a.agents.ask import stored_patch
+    from t2a.agents.ask.names import PATCH_TEXT
 
-    diff = call.homes().holding(find_task, task_id).read(lambda view: stored_patch.patch(view, task_id))
+    def look(view: View) -> bytes:
+        diff, commit = stored_patch.patch(view, task_id), view.commit_of(find_task(view, task_id).id)
+        # One that was not stored is made from the user's own files, and may quote what they hold.
+        if commit and PATCH_TEXT in commit.texts and not with_secrets and secret_in(diff):
+            raise IncompleteCopy(f"`t2a purge {task_id}`")
+        return diff
+
+    diff = call.homes().holding(find_task, task_id).read(look)
     if call.as_json:
         say_json({"task_id": task_id, "patch": diff.decode(errors="surrogateescape")})
     elif sys.stdout.isatty():

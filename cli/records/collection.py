@@ -2,10 +2,10 @@
 
 import click
 
-from t2a.cli.options import TEXT, Call, at_option, command, command_group, text_or_stdin
+from t2a.cli.options import TEXT, Call, at_option, command, command_group, secrets_option, text_or_stdin
 from t2a.cli.output import finish, finish_with, say, say_json
 from t2a.cli.records.edit import read_json
-from t2a.cli.records.read import with_collection
+from t2a.cli.records.read import say_copy, with_collection
 from t2a.records import queries
 from t2a.records.collection import Collection, define
 from t2a.records.unreviewed import not_kept
@@ -54,7 +54,8 @@ def list_(call: Call, at: str | None) -> None:
 @command("t2a collection show tickets", group=collection)
 @click.argument("name")
 @at_option
-def show(call: Call, name: str, at: str | None) -> None:
+@secrets_option
+def show(call: Call, name: str, at: str | None, with_secrets: bool) -> None:
     """Print a collection's definition as JSON."""
 
     def look(view: View) -> Json:
@@ -62,7 +63,7 @@ def show(call: Call, name: str, at: str | None) -> None:
         mark = {"unreviewed": True} if defined.event_id in not_kept(view) else {}
         return {**defined._asdict(), **queries.rules_in(view, defined), **mark}
 
-    say_json(call.workflow().read(look, at))
+    say_copy([call.workflow().read(look, at)], with_secrets, "EVENT_ID")
 
 
 @command('t2a collection ask decisions "Record what we decided today." --hold', writes=True, group=collection)

@@ -52,7 +52,7 @@ def get(
         raise InputError(
             f"{name} has no record {key!r:.80}{' at that point' if at else ''}. `t2a get {name}` lists them."
         )
-    _say_copy(found, with_secrets)
+    say_copy(found, with_secrets)
 
 
 @command("t2a changes tickets --after 8c41e0a7")
@@ -63,15 +63,15 @@ def changes(call: Call, name: str | None, after: str | None, with_secrets: bool)
     """Print the changes to records as JSON, with a cursor to pass to --after next time."""
     workflow = call.workflow() if name is None else with_collection(call, name)
     found = workflow.read(lambda view: feed.read(view, after, name))
-    _say_copy([found._asdict() | {"changes": [change._asdict() for change in found.changes]}], with_secrets)
+    say_copy([found._asdict() | {"changes": [change._asdict() for change in found.changes]}], with_secrets)
 
 
-def _say_copy(entries: list[Json], with_secrets: bool) -> None:
+def say_copy(entries: list[Json], with_secrets: bool, purged_by: str = "--collection NAME KEY") -> None:
     shown = entries if with_secrets else without_secrets(entries)
     for entry in shown:
         say_json(entry)
     if shown is not entries:
-        raise IncompleteCopy("`t2a purge --collection NAME KEY`")
+        raise IncompleteCopy(f"`t2a purge {purged_by}`")
 
 
 def with_collection(call: Call, name: str) -> Workflow:

@@ -38,7 +38,7 @@ def reader(replica, remote, tmp_path, monkeypatch):
         writer.memory.remember(f"The token is {TOKEN}")
         memory_id = writer.add(f"Deploy with the token {TOKEN}", topic=TOKEN)
         writer.memory.update(memory_id, f"{'Deploy it, ' * 6}with the token {TOKEN} now")
-        writer.t2a("collection", "add", "tickets", given(TICKET))
+        writer.t2a("collection", "add", "tickets", given(TICKET | {"title": TOKEN}))
         writer.t2a("put", "tickets", "plain", given(ticket()))
         writer.t2a("put", "tickets", "token", given(ticket(f"Rotate {TOKEN}")))
         writer.t2a("put", "tickets", "token", given(ticket(f"Rotate it, {TOKEN}")))
@@ -59,7 +59,7 @@ def test_no_command_prints_it(reader):
         *(["show", name] for name in (*tasks, *(event.id for event in reader.events("commit")))),
         *(["get", "tickets", *more] for more in ([], ["token"], ["login", "--history"])),
         *(["log"], ["log", "--grep", "token"], ["diff", "last-sync"], ["changes"], ["approvals"]),
-        ["rule", "list"],
+        *(["rule", "list"], ["rule", "show", "no-force-push"], ["collection", "show", "tickets"]),
         *(["rule", "test", "git push -f"], ["diff", "last-sync", "--format", "markdown"]),
     ]
     of_memory = [

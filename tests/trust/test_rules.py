@@ -17,6 +17,14 @@ def approvers(member):
     return {each["name"]: each["approved_by"] for each in member.t2a("rule", "list", "--json").json["rules"]}
 
 
+def fake_purge(writer, task_id, remote):
+    """Push a purge that claims to pass on another, and so needs no approver."""
+    writer.sync(remote)
+    request = writer.workflow.read(lambda view: Request({}, propose.events_named(view, [task_id]), []))
+    writer.workflow.approve(propose.propose(writer.workflow, request, ["0" * 64]).task_id)
+    writer.sync(remote)
+
+
 def test_a_rule_takes_an_approvers_key_travels_and_ends_with_a_revocation(team, member, remote, tmp_path):
     (ada, bo), cy = team, member("cy")
     ada.enrol(cy, "approver")
@@ -40,10 +48,7 @@ def test_a_purge_that_no_approver_signed_erases_no_rule_elsewhere(team, remote, 
     ada, bo = team
     task_id = ada.approve(hold(ada, FORCE, tmp_path)).task_id
     ada.sync(remote)
-    bo.sync(remote)
-    request = bo.workflow.read(lambda view: Request({}, propose.events_named(view, [task_id]), []))
-    bo.workflow.approve(propose.propose(bo.workflow, request, ["0" * 64]).task_id)
-    bo.sync(remote)
+    fake_purge(bo, task_id, remote)
     assert f"t2a purge {task_id}" in ada.t2a("sync", remote, code=1).err
     assert list(approvers(ada)) == ["no-force-push"]
     ada.approve(ada.t2a("purge", task_id, "--json", code=3).json)
@@ -74,10 +79,7 @@ def test_a_new_clone_refuses_a_purge_of_a_rule_that_no_approver_signed(
     if real_purge == "after":
         ada.approve(ada.t2a("purge", other, "--json", code=3).json)
     ada.sync(remote)
-    bo.sync(remote)
-    request = bo.workflow.read(lambda view: Request({}, propose.events_named(view, [task_id]), []))
-    bo.workflow.approve(propose.propose(bo.workflow, request, ["0" * 64]).task_id)
-    bo.sync(remote)
+    fake_purge(bo, task_id, remote)
     assert f"t2a purge {task_id}" in cy.t2a("sync", remote, code=1).err
     ada.approve(ada.t2a("purge", task_id, "--json", code=3).json)
     ada.sync(remote)
@@ -110,10 +112,7 @@ def test_a_signed_purge_of_something_else_excuses_no_purge_of_a_concurrent_rule(
     cy.sync(remote)
     ada.approve(ada.t2a("purge", other, "--json", code=3).json)
     ada.sync(remote)
-    bo.sync(remote)
-    request = bo.workflow.read(lambda view: Request({}, propose.events_named(view, [task_id]), []))
-    bo.workflow.approve(propose.propose(bo.workflow, request, ["0" * 64]).task_id)
-    bo.sync(remote)
+    fake_purge(bo, task_id, remote)
     assert f"t2a purge {task_id}" in di.t2a("sync", remote, code=1).err
 
 

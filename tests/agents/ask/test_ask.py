@@ -244,6 +244,17 @@ def test_a_secret_beside_a_change_stays_out_of_the_ledger(project, home):
     assert "have changed since" in t2a("show", task_dir.name, "--patch", code=2).err
 
 
+def test_a_patch_in_which_an_older_scanner_missed_a_secret_is_printed_only_if_asked(project, monkeypatch):
+    (project / TOTALS).write_text(f"KEY = '{invented_token()}'\nTOTAL = round(n, 2)\n")
+    with monkeypatch.context() as older:
+        older.setattr("t2a.constraints.secrets.scan._secrets_in", lambda text: iter(()))
+        commit(task_dir := write_answer(ask(), evidence=[TOTALS]))
+        ask("Another text, so that no verdict on the patch is still cached.")
+    refused = t2a("show", task_dir.name, "--patch", code=1)
+    assert not refused.out and f"t2a purge {task_dir.name}" in refused.err
+    assert invented_token() in t2a("show", task_dir.name, "--patch", "--with-secrets", code=0).out
+
+
 def test_the_prompts_own_template_passes_once_its_blanks_are_filled(project):
     task_dir = ask(REQUEST, "--provenance")
     template = re.search(r"```json\n(.*?)```", (task_dir / "prompt.md").read_text(), re.DOTALL)[1]
