@@ -6,7 +6,7 @@ from pathlib import Path
 
 from t2a.cli.memory.publishing import annotation, publish
 from t2a.cli.output import indented, plural, say, warn
-from t2a.memory.documents.losses import Document, Loss
+from t2a.memory.documents.losses import Loss, MarkdownFile
 from t2a.store.format.event import Json
 
 _SHALLOW = (
@@ -17,7 +17,8 @@ _SHALLOW = (
 
 def check_documents(files: Sequence[str], base: str | None = None, form: str = "text") -> Json:
     """Report what some files have lost. One that is named twice, as through a link, is reported once."""
-    documents = [Document(Path(file)) for file in {os.path.realpath(each): each for each in files}.values()]
+    distinct = {os.path.realpath(file): Path(file) for file in files}
+    documents = [MarkdownFile(path) for path in distinct.values()]
     if any(document.is_shallow for document in documents):
         warn(_SHALLOW)
     losses = [loss for document in documents for loss in document.losses(base)]

@@ -29,7 +29,7 @@ class Loss(NamedTuple):
     renamed_to: str | None
 
 
-class Document:
+class MarkdownFile:
     """A Markdown file in a Git checkout."""
 
     def __init__(self, given: Path) -> None:

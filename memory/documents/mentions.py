@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 from t2a.memory.evidence.observe import names_in
 from t2a.memory.formats.blocks import PARSER
+from t2a.memory.formats.passages import FORBIDDING
 
 PATH, NAME, SCRIPT, TARGET = "path", "name", "script", "target"
 
@@ -21,11 +22,8 @@ _RUNNER = r"\b(?:npm|pnpm|yarn|bun(?! +(?:test|build)(?![\w:-])))"  # Those two 
 _SCRIPT = re.compile(rf"{_RUNNER}{_OPTIONS}(?: +run(?:-script)?{_OPTIONS})? +(\w[\w:.-]*)")
 _TARGETS = re.compile(rf"\b(?:make|just){_OPTIONS}((?: +\w[\w./=-]*)+)")
 
-_ASIDE = re.compile(
-    r"\b(?:e\.g\.|examples?|such as|for instance|never|don['’]?ts?|avoid|forbidden|prohibited|banned"
-    r"|anti-?patterns?|deprecated|legacy|generated|(?:do|must|should) not)(?!\w)|例如|禁止|不要|避免|❌|🚫",
-    re.IGNORECASE,
-)
+_ILLUSTRATING = r"\b(?:e\.g\.|examples?|such as|for instance)(?!\w)|例如"
+_ASIDE = re.compile(rf"{_ILLUSTRATING}|{FORBIDDING}|\b(?:should not|legacy|generated)\b", re.IGNORECASE)
 """Words after which a name is an example, generated or forbidden. A heading or lead-in covers its text."""
 _CONTRAST = re.compile(r"\b(?:not|no|instead of|rather than|like|formerly|previously|old)\b", re.IGNORECASE)
 _RESUMES = re.compile(

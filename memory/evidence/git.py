@@ -38,10 +38,10 @@ def run_git(top: str, *arguments: str, given: Iterable[str] = (), end: str = "\0
         except subprocess.TimeoutExpired:
             raise GitFailed(f"Git did not answer within {_SECONDS} seconds in {top}. Try again.") from None
         except OSError as error:
-            raise GitFailed(f"Citations need the git program, which did not run: {error}") from None
+            raise GitFailed(f"Citations need Git, which did not start: {error}. Install Git.") from None
     if done.returncode not in (0, 1):
         said = done.stderr.decode(errors="replace").strip()[:400]
-        raise GitFailed(f"Citations need Git to read {top}, and it said: {said}")
+        raise GitFailed(f"Git could not read {top}, so citations cannot be checked. Git said: {said}")
     return done.stdout
 
 

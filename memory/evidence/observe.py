@@ -113,10 +113,10 @@ def _look(project: Project, given: Json) -> Citation | Unread:
     if quote is None and line is not None:
         lines, last = text.removesuffix("\n").split("\n"), given.get("last_line", line)
         if not (isinstance(last, int) and 1 <= line <= last <= len(lines)):
-            return Unread("no_such_line", f"has lines 1 to {len(lines):,}, and not those")
+            return Unread("no_such_line", f"has only lines 1 to {len(lines):,}")
         quote = "\n".join(lines[line - 1 : last])
     if not isinstance(quote, str) or not any(map(str.isalnum, quote)):
-        return Unread("empty_quote", "is cited with no word of it")
+        return Unread("empty_quote", "is cited with a quote that has no words")
     if len(quote) > (longest := FIELDS["citations"].longest):
         return Unread("quote_too_long", f"is cited with over {longest:,} characters")
     if secret_in(quote):

@@ -11,7 +11,8 @@ _STRENGTH = {
     "confidence": Shape("a number from 0 to 1", {}, lambda n: type(n) in (int, float) and 0 <= n <= 1),
     "pinned": Shape("true or false", {}, lambda value: isinstance(value, bool)),
 }
-_ONLY_EXPORTED = ("unreviewed", "evidence")
+_OBSERVED = ("unreviewed", "evidence", "watched", "project")
+"""What an export, or a statement that `repair` set aside, also has. An import observes these anew."""
 
 
 def read(records: Iterable[JsonRecord], found: Parsed) -> None:
@@ -22,7 +23,7 @@ def read(records: Iterable[JsonRecord], found: Parsed) -> None:
 
 def _entry(record: JsonRecord) -> ImportEntry:
     record.required("statement")
-    if unknown := sorted(record.fields.keys() - {*FIELDS, *_STRENGTH, *_ONLY_EXPORTED}):
+    if unknown := sorted(record.fields.keys() - {*FIELDS, *_STRENGTH, *_OBSERVED}):
         remedy = f"Remove it, or rename it to one of {', '.join([*FIELDS, *_STRENGTH])}"
         raise UnreadableImport(record.line, f"the field {quoted(unknown[0])} is unknown", remedy)
     fields = {name: value for name in FIELDS if name in record.fields and (value := _value(record, name))}

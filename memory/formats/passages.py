@@ -17,11 +17,11 @@ _LONGEST_TITLE = 60
 _SENTENCE_WORDS = 4
 _LISTED = ("item", "row")
 _TAG = re.compile(r"</?[A-Za-z][^<>:@]*>|<\w+ [^<>]*>")
-_PROHIBITION = re.compile(
-    r"\b(?:don['’]?ts?|do not|not to|must not|never|avoid|forbidden|prohibited|banned|deprecated"
-    r"|anti-?patterns?|bad|mistakes)\b|禁止|不要|避免|❌|🚫",
-    re.IGNORECASE,
+FORBIDDING = (
+    r"\b(?:don['’]?ts?|do not|must not|never|avoid|forbidden|prohibited|banned|deprecated|anti-?patterns?)\b"
+    r"|禁止|不要|避免|❌|🚫"
 )
+_PROHIBITION = re.compile(rf"{FORBIDDING}|\b(?:not to|bad|mistakes)\b", re.IGNORECASE)
 # Numbers and bullets that Markdown does not know.
 _LOOSE_MARKER = re.compile(r"[(（]?\w{1,2}[)）、．]|\w\. |\w{1,12} ?\d{1,2} ?[:.：)] ?\D|[•·‣・–—>]")
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from support.commands import t2a, t2a_memory
-from t2a.memory.documents.losses import Document
+from t2a.memory.documents.losses import MarkdownFile
 from t2a.memory.documents.mentions import mentions
 
 
@@ -25,7 +25,7 @@ def commit(files, subject="step"):
 
 
 def lost(name="AGENTS.md", base=None):
-    return [(x.line, x.name, x.commit, x.renamed_to) for x in Document(Path(name)).losses(base)]
+    return [(x.line, x.name, x.commit, x.renamed_to) for x in MarkdownFile(Path(name)).losses(base)]
 
 
 @pytest.fixture(autouse=True)

@@ -4,6 +4,8 @@ import pytest
 
 from t2a.memory.formats.detect import parse
 from t2a.memory.formats.entries import ImportEntry, UnreadableImport
+from t2a.memory.model.citation import Citation
+from t2a.memory.model.fields import Text
 
 
 def read(*records, indent=None):
@@ -24,6 +26,13 @@ def test_an_export_comes_back_intact():
         ImportEntry("d", "general", 2, {}),
     ]
     assert parsed.notes == []
+
+
+def test_a_statement_is_read_as_the_ledger_stores_it():
+    text = Text("t", "Run deploy.sh.", watched=(Citation("deploy.sh"),), about=("src",), project=("abc",))
+    assert read(text.stored(), indent=1).entries == [
+        ImportEntry("Run deploy.sh.", "t", 1, {"about": ["src"]})
+    ]
 
 
 def test_a_code_fence_around_the_json_is_ignored():
