@@ -1,6 +1,7 @@
 """The handoff in which an agent turns a project's written rules into rules that can be checked."""
 
 import json
+import math
 from collections.abc import Iterable, Iterator
 
 from t2a.agents.rules.reading import in_force
@@ -75,7 +76,7 @@ def _rule_files(project: Project) -> Iterator[Json]:
 
 def _memories(view: View) -> Iterator[Json]:
     here = Here()
-    for state in queries.states(view):
+    for state in queries.states(view, needed_at=math.inf):
         kind = "pin" if state.pinned else state.kind
         if kind != "fact" and state.life == ALIVE and here.shows(state):
             yield {"id": state.id, "version": state.version, "kind": kind, "statement": state.text.statement}

@@ -38,7 +38,8 @@ class Recalled(NamedTuple):
 
 def listed(view: View) -> list[State]:
     """List one home's active memories, as this checkout is told them."""
-    return [state for state in Here().told(view, list(queries.states(view))) if state.is_active(view.time)]
+    states = Here().told(view, list(queries.states(view, needed_at=view.time)))
+    return [state for state in states if state.is_active(view.time)]
 
 
 def read(
@@ -47,7 +48,7 @@ def read(
     here = Here()
 
     def chosen(view: View) -> list[State]:
-        states = here.told(view, list(queries.states(view)))
+        states = here.told(view, list(queries.states(view, needed_at=None if every_status else view.time)))
         states = [s for s in states if every_status or s.is_active(view.time) or _outlasts_decay(s)]
         if topic is not None:
             states = [s for s in states if s.text.topic.casefold() == topic.strip().casefold()]

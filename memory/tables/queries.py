@@ -108,11 +108,16 @@ def resolved(view: View, memory_id: str) -> State | None:
     return _resolve(view, memory_id, versions_of(view, memory_id))
 
 
-def states(view: View, *, by_id: bool = False) -> Iterator[State]:
-    """List every memory, by id or in the order of their latest change."""
+def states(view: View, *, by_id: bool = False, needed_at: float | None = None) -> Iterator[State]:
+    """List every memory, by id or in the order of their latest change.
+
+    With `needed_at` it may skip removed memories, and facts about no file that are pruned by that time.
+    """
     if not view.is_past:
         order = "id" if by_id else "depth, position, id"
-        for (row,) in tables_in(view).execute(f"SELECT state FROM memories ORDER BY {order}"):
+        query = f"""SELECT state FROM memories WHERE :time IS NULL OR expiry >= :time OR lasts
+            OR number IN (SELECT number FROM memory_paths) ORDER BY {order}"""
+        for (row,) in tables_in(view).execute(query, {"time": needed_at}):
             yield state_from_json(row)
         return
     rows = tables_in(view).execute(

@@ -26,7 +26,7 @@ def export(view: View, format: str, *, pruned: bool) -> str:
         raise InputError(f"{format!r} is not an export format. Use {' or '.join(EXPORT_FORMATS)}.")
     states = (
         state
-        for state in Here().told(view, list(queries.states(view)))
+        for state in Here().told(view, list(queries.states(view, needed_at=None if pruned else view.time)))
         if applies(state) and (pruned or state.is_active(view.time))
     )
     if format == "jsonl":

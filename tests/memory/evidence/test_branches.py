@@ -61,6 +61,17 @@ def state_of(workflow, memory_id):
     return workflow.read(lambda view: queries.state_of(view, memory_id))
 
 
+def test_a_pruned_memory_is_a_decision_only_on_the_branch_that_says_so(memory, fact, monkeypatch):
+    git("checkout", "main")
+    memory.update(fact, kind="decision")
+    git("checkout", "feature")
+    memory.update(fact, ON_FEATURE, kind="fact", citations=cite("WAIT = 90"))
+    monkeypatch.setenv("T2A_NOW", "2100-01-01T00:00:00Z")
+    assert "Older decisions" not in t2a_memory("read", code=0).out
+    git("checkout", "main")
+    assert "Older decisions" in t2a_memory("read", code=0).out
+
+
 @pytest.mark.parametrize(("branch", "own", "other"), [("main", ON_MAIN, "90"), ("feature", ON_FEATURE, "20")])
 def test_every_read_gives_the_version_of_its_checkout(memory, fact, update, branch, own, other):
     git("checkout", branch)
