@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import click
 
 from t2a.constraints.language.invisible import visible, visible_json
+from t2a.store.errors import InputError
 from t2a.store.progress import DECIDING, READING, StageProgress, reporting_to
 
 if TYPE_CHECKING:
@@ -81,6 +82,18 @@ def warn(text: str) -> None:
 
 def has_terminal() -> bool:
     return bool(sys.stdin and sys.stdin.isatty())
+
+
+def require_terminal(work: str, command: str) -> None:
+    if not has_terminal():
+        raise InputError(f"{work} takes a person at a terminal. Ask one to run `{command}{home_flag()}`.")
+
+
+def confirm(question: str, if_declined: str) -> None:
+    """Exit 3 unless the person answers yes."""
+    if answer_to(f"{question} [y/N] ") not in ("y", "yes"):
+        warn(if_declined)
+        raise click.exceptions.Exit(3)
 
 
 def answer_to(question: str) -> str:

@@ -22,33 +22,27 @@ class AnswerField(NamedTuple):
     violations: list[Violation]
 
 
-class Annotated(NamedTuple):
-    general: list[Violation]
-    """Those that concern the whole proposal."""
-    fields: list[AnswerField]
-    raw: str | None
-    """The text, in place of fields, if it is no JSON object or list."""
-    is_cut: bool
+class Annotated:
+    def __init__(self, output: bytes | None, violations: Sequence[Violation]) -> None:
+        try:
+            value = without_secrets(parse_json(output or b""))
+        except BadJson:
+            value = None
+        fields = dict(_fields(value, "", 0)) if isinstance(value, dict | list) else {}
+        self.general: list[Violation] = []
+        """The violations that concern the whole proposal."""
+        for violation in violations:
+            path = violation.path
+            while path and path not in fields:  # A missing field is reported on the object that lacks it.
+                path = path.rpartition("/")[0]
+            (fields[path].violations if path else self.general).append(violation)
 
-
-def annotate(output: bytes | None, violations: Sequence[Violation]) -> Annotated:
-    try:
-        value = without_secrets(parse_json(output or b""))
-    except BadJson:
-        value = None
-    if not (value and isinstance(value, dict | list)):
-        text = None if output is None else screened(output)
-        return Annotated(list(violations), [], text and text[:LONGEST_TEXT], len(text or "") > LONGEST_TEXT)
-    fields = dict(_fields(value, "", 0))
-    general: list[Violation] = []
-    for violation in violations:
-        path = violation.path
-        while path and path not in fields:  # A missing field is reported on the object that lacks it.
-            path = path.rpartition("/")[0]
-        (fields[path].violations if path else general).append(violation)
-    shown = [field for place, field in enumerate(fields.values()) if place < _MOST_FIELDS or field.violations]
-    bounded = [field._replace(value=field.value and field.value[:LONGEST_TEXT]) for field in shown]
-    return Annotated(general, bounded, None, len(shown) < len(fields) or bounded != shown)
+        shown = [each for n, each in enumerate(fields.values()) if n < _MOST_FIELDS or each.violations]
+        self.fields = [each._replace(value=each.value and each.value[:LONGEST_TEXT]) for each in shown]
+        text = None if fields or output is None else screened(output)
+        self.raw = text and text[:LONGEST_TEXT]
+        """The text, in place of fields, if it is no JSON object or list."""
+        self.is_cut = self.fields != list(fields.values()) or self.raw != text
 
 
 def _fields(container: Any, path: str, depth: int) -> Iterator[tuple[str, AnswerField]]:

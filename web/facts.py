@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from t2a.capsule.reading.preview import preview_direct
 from t2a.capsule.workflow.workflow import Workflow
@@ -22,17 +21,11 @@ from t2a.store.format.event import Json
 from t2a.web.visit import Site
 
 
-class Weighed(NamedTuple):
-    records: list[MemoryRecord]
-    failure: str | None = None
-    """Why the files could not be read, so that silence is not taken for soundness."""
-
-
-def weighed(site: Site, states: Sequence[State], time: float) -> Weighed:
-    """Of this home alone, unlike `Memory.check`."""
+def weighed(site: Site, states: Sequence[State], time: float) -> tuple[list[MemoryRecord], str | None]:
+    """Compare this home's memories with the files. If they cannot be read, also say why."""
     checkout = Checkout(site.workflow.home, site.pipeline.workspace)
     records = [record_of(explained(checkout, state), time) for state in told(checkout, states)]
-    return Weighed(records, str(checkout.failure) if checkout.failure else None)
+    return records, str(checkout.failure) if checkout.failure else None
 
 
 def branches_told(site: Site, state: State) -> list[tuple[Wording | None, list[str]]]:

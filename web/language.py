@@ -30,9 +30,6 @@ def catalogue(language: str) -> dict[str, str]:
 
 
 def choose_language(chosen: str | None, accept_language: str) -> str:
-    """The person's choice, else the first that their browser lists and we have."""
-    wanted = [
-        chosen,
-        *(tag.strip().lower().split(";")[0].split("-")[0] for tag in accept_language.split(",")),
-    ]
-    return next((language for language in wanted if language and language in LANGUAGES), "en")
+    """Return the person's choice, else the first that their browser lists and we have."""
+    accepted = (tag.strip().lower().split(";")[0].split("-")[0] for tag in accept_language.split(","))
+    return next((language for language in (chosen or "", *accepted) if language in LANGUAGES), "en")

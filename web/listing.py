@@ -24,18 +24,14 @@ PAGE = 25
 SHELVES = {"in_use": "active", "pruned": "pruned", "removed": "removed", "all": "all"}
 """The lists of memories, by their names in an address."""
 
+Row = tuple[Event, Summary | None]
+"""The latest event that matches, which gives the row its place and time, and its task if it has one."""
+
 
 class Page(NamedTuple, Generic[T]):
     items: list[T]
     next: str | None
     """Where the next page starts; None on the last."""
-
-
-class Row(NamedTuple):
-    event: Event
-    """The latest that matches, which gives the row its place and its time."""
-    summary: Summary | None
-    """None for an event of no task."""
 
 
 class Wanted(NamedTuple):
@@ -77,7 +73,7 @@ class Wanted(NamedTuple):
 
 
 def timeline(tools: Registry, view: View, cursor: str, wanted: Wanted) -> Page[Row]:
-    """Each task once, the latest first by the clock."""
+    """List each task once, the latest first by the clock."""
     key = _event_key(cursor)
     last = view.event(key[1]) if key else None
     task_named = lru_cache(PAGE)(partial(load_task, view))
@@ -92,9 +88,9 @@ def timeline(tools: Registry, view: View, cursor: str, wanted: Wanted) -> Page[R
                 continue
             summary = Summary(tools, view, task) if task else None
             if wanted.takes(view, event, summary):
-                yield Row(event, summary)
+                yield event, summary
 
-    return _first(rows(), lambda row: row.event.order)
+    return _first(rows(), lambda row: row[0].order)
 
 
 def events(view: View, cursor: str, *, outcome: str) -> Page[Event]:

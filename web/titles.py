@@ -68,12 +68,9 @@ def _of_record(tools: Registry, view: View, task: Task) -> Title | None:
         return Title(own[0], (own[1],)) if own else None
     if task.tool == RULE_TOOL and not task.handoff:
         [change] = _proposal(view, task)["changes"]
-        rule = change.get("value")
-        return (
-            Title(f"{change['key']}: {rule['reason']}", ("add",))
-            if rule
-            else Title(change["key"], ("delete",))
-        )
+        if rule := change.get("value"):
+            return Title(f"{change['key']}: {rule['reason']}", ("add",))
+        return Title(change["key"], ("delete",))
     if task.tool != MEMORY_TOOL or task.handoff or "import" in task.input.data:
         return None
     [operation] = _proposal(view, task)["operations"]

@@ -17,24 +17,10 @@ from t2a.capsule.tools.task import find_task
 from t2a.capsule.workflow.approvals import Held
 from t2a.capsule.workflow.steps import CannotCheckHere
 from t2a.capsule.workflow.workflow import Workflow
+from t2a.cli import output
 from t2a.cli.ledger.trust import key_option, signing_person
 from t2a.cli.options import TEXT, Call, command
-from t2a.cli.output import (
-    answer_to,
-    finish,
-    finish_with,
-    has_terminal,
-    home_flag,
-    indented,
-    plural,
-    safe,
-    say,
-    say_styled,
-    say_verdict,
-    styled,
-    violation_line,
-    warn,
-)
+from t2a.cli.output import finish, plural, say, warn
 from t2a.records.model import RULE_TOOL
 from t2a.store.cache.view import View
 from t2a.store.errors import InputError
@@ -59,9 +45,12 @@ def approvals(call: Call) -> None:
         for held, origin, line, changes in waiting:
             entries.append({**held.to_json(), "summary": line, **({"home": home} if home else {})})
             origin += f", in the {home}'s home" if home else ""
-            say_styled(styled(held.task.id, fg="yellow"), safe(f"{origin}: {line}"))
-            say(*map(violation_line, held.reasons), *(f"  {indented(each, '      ')}" for each in changes))
-    task = f"TASK_ID{home_flag()}"
+            output.say_styled(output.styled(held.task.id, fg="yellow"), output.safe(f"{origin}: {line}"))
+            say(
+                *map(output.violation_line, held.reasons),
+                *(f"  {output.indented(each, '      ')}" for each in changes),
+            )
+    task = f"TASK_ID{output.home_flag()}"
     say(f"Decide with `t2a approve {task}` or `t2a deny {task}`." if entries else "Nothing is waiting.")
     finish({"approvals": without_secrets(entries)})
 
@@ -80,16 +69,15 @@ def approve(call: Call, task_id: str | None, key: str | None) -> None:
         _walk(call, key)
     workflow = call.homes().holding(find_task, task_id)
     held = workflow.read(lambda view: escaped.require_waiting(view, task_id))
-    task = held.task.id + home_flag()
     # Before there is a roster a key proves nothing, since anyone can make one.
-    is_unattended = key and not has_terminal() and workflow.read(lambda view: view.roster)
-    if not is_unattended:
-        _require_terminal(f" {task}")
-    _show(workflow, held)
-    if not is_unattended and answer_to("Approve? [y/N] ") not in ("y", "yes"):
-        warn(f"Not approved; it still waits. `t2a deny {task}` puts a refusal on record.")
-        raise click.exceptions.Exit(3)
-    finish_with(_approve(workflow, held, key))
+    if key and not output.has_terminal() and workflow.read(lambda view: view.roster):
+        _show(workflow, held)
+    else:
+        output.require_terminal("Approving", f"t2a approve {held.task.id}")
+        _show(workflow, held)
+        deny = f"t2a deny {held.task.id}{output.home_flag()}"
+        output.confirm("Approve?", f"Not approved; it still waits. `{deny}` puts a refusal on record.")
+    output.finish_with(_approve(workflow, held, key))
 
 
 def _approve(workflow: Workflow, held: Held, key: str | None) -> Verdict:
@@ -115,7 +103,7 @@ def _only_passes_on_a_purge(held: Held) -> bool:
 
 
 def _walk(call: Call, key: str | None) -> NoReturn:
-    _require_terminal(home_flag())
+    output.require_terminal("Approving", "t2a approve")
     homes = call.homes()
     workflows = [homes.own, *([homes.user] if homes.user and homes.user.home.has_ledger else [])]
     waiting = [(workflow, held.task.id) for workflow in workflows for held in workflow.read(escaped.waiting)]
@@ -125,12 +113,12 @@ def _walk(call: Call, key: str | None) -> NoReturn:
         if not (held := workflow.read(partial(escaped.waiting_in, task_id=task_id))):
             continue
         _show(workflow, held)
-        answer = answer_to(f"({number} of {len(waiting)}) Approve? [y]es, [d]eny, [N]ext, [q]uit ")
+        answer = output.answer_to(f"({number} of {len(waiting)}) Approve? [y]es, [d]eny, [N]ext, [q]uit ")
         if answer in ("q", "quit"):
             break
         try:
             if answer in ("y", "yes"):
-                say_verdict(verdict := _approve(workflow, held, key))
+                output.say_verdict(verdict := _approve(workflow, held, key))
                 decided.append(verdict.to_json())
             elif answer in ("d", "deny"):
                 decided.append(_deny(workflow, held)[0])
@@ -139,11 +127,6 @@ def _walk(call: Call, key: str | None) -> NoReturn:
     left = sum(len(workflow.read(escaped.waiting)) for workflow in workflows)
     say(f"Still waiting: {plural(left, 'proposal')}." if left else "Nothing is waiting.")
     finish({"decided": decided, "waiting": left}, 3 if left else 0)
-
-
-def _require_terminal(arguments: str) -> None:
-    if not has_terminal():
-        raise InputError(f"Approving takes a person at a terminal. Ask one to run `t2a approve{arguments}`.")
 
 
 def _show(workflow: Workflow, held: Held) -> None:
@@ -155,9 +138,9 @@ def _show(workflow: Workflow, held: Held) -> None:
     if held.task.tool == RULE_TOOL:  # Its card gives every field.
         warn(f"{held.task.id}, {origin}, waits for approval:")
     else:
-        warn(f"{held.task.id}, {origin}, proposes:\n  {indented(proposal)}\nIt waits because:")
+        warn(f"{held.task.id}, {origin}, proposes:\n  {output.indented(proposal)}\nIt waits because:")
     for reason in held.reasons:
-        warn(violation_line(reason))
+        warn(output.violation_line(reason))
     changes = workflow.read(lambda view: preview_hold(workflow.tools, view, held).lines())
     for line in [*changes, *workflow.read(lambda view: tool.presenter.explain_hold(view, held.validation))]:
         warn(line)
@@ -193,7 +176,7 @@ def cancel(call: Call, task_id: str, reason: str) -> None:
 def _deny(workflow: Workflow, held: Held, reason: str = "") -> tuple[Json, int]:
     """Deny a proposal, or propose to undo a change that applies already. Return the result and exit code."""
     if held.is_applied:
-        say_verdict(verdict := workflow.undo(held.task.id, reason=reason))
+        output.say_verdict(verdict := workflow.undo(held.task.id, reason=reason))
         return verdict.to_json(), verdict.exit_code
     denial = workflow.deny(held.task.id, held.proposal.id, reason)
     say(f"denied: {denial.task_id}")

@@ -9,7 +9,7 @@ from t2a.capsule.reading.diff import Diff
 from t2a.capsule.tools.comparison import Change, Section, telling
 from t2a.capsule.tools.credit import named
 from t2a.cli.ledger.verify import point_named
-from t2a.cli.memory.publishing import listing
+from t2a.cli.memory.publishing import format_option, listing
 from t2a.cli.options import Call, by_option, command
 from t2a.cli.output import home_flag, plural, say, say_json, say_styled, styled
 from t2a.memory.reading.diff import MemoryChange
@@ -23,13 +23,7 @@ _COLOURS = {"+": "green", "-": "red"}
 @command("t2a diff 7d", "t2a diff last-sync", "t2a diff 2026-03-01 2026-03-08 --format markdown")
 @click.argument("start", metavar="A")
 @click.argument("end", metavar="[B]", required=False)
-@click.option(
-    "--format",
-    "form",
-    type=click.Choice(["text", "markdown", "json"]),
-    default="text",
-    help="Markdown is for a pull request.",
-)
+@format_option("Markdown is for a pull request.", "json")
 @by_option("Only what this actor changed.")
 def diff(call: Call, start: str, end: str | None, form: str, by: str | None) -> None:
     """Show what changed between two points, who changed it, and how to undo it.

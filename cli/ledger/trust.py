@@ -9,20 +9,9 @@ from typing import TYPE_CHECKING
 import click
 
 from t2a.capsule.tools.credit import named
+from t2a.cli import output
 from t2a.cli.options import TEXT, Call, command, command_group, read_bytes
-from t2a.cli.output import (
-    answer_to,
-    finish,
-    finish_with,
-    has_terminal,
-    home_flag,
-    indented,
-    plural,
-    say,
-    say_first,
-    shell_words,
-    warn,
-)
+from t2a.cli.output import finish, plural, say, warn
 from t2a.store.cache.view import View
 from t2a.store.errors import InputError, T2AError
 from t2a.store.format.event import Json
@@ -73,21 +62,19 @@ def init(call: Call, name: str, key: str | None) -> None:
     if project and share:
         project.pin(root)
         notes.append(f"Pinned it in {FILE}. Run `t2a sync`, and check that file in.")
-    finish_with(verdict, roster=root, notes=notes)
+    output.finish_with(verdict, roster=root, notes=notes)
 
 
 def _confirm_start(workflow: Workflow, name: str, admin: Person) -> None:
     """Ask a person, since the first admin's key can approve anything, and any program can make a key."""
-    if not has_terminal():
-        command = shell_words("t2a", "trust", "init", name, "--key", admin.name) + home_flag()
-        raise InputError(f"Starting a roster takes a person at a terminal. Ask one to run `{command}`.")
+    output.require_terminal(
+        "Starting a roster", output.shell_words("t2a", "trust", "init", name, "--key", admin.name)
+    )
     warn(
         f"In {workflow.home.path}, {name}'s key {admin.public.fingerprint} will approve changes and "
         "enrol other keys. This cannot be undone."
     )
-    if answer_to("Start the roster? [y/N] ") not in ("y", "yes"):
-        warn("No roster was started.")
-        raise click.exceptions.Exit(3)
+    output.confirm("Start the roster?", "No roster was started.")
 
 
 @command("t2a trust key > laptop.pub", group=trust)
@@ -128,7 +115,7 @@ def add(call: Call, name: str, pubkey_file: str, role: tuple[str, ...], key: str
     if set(role) != {WRITER}:
         _warn_if_unguarded(Person(pubkey_file, public))
     notes = [f"{name} is enrolled as {', '.join(role)}: {public.fingerprint}", "`t2a sync` passes it on."]
-    finish_with(verdict, fingerprint=public.fingerprint, notes=notes)
+    output.finish_with(verdict, fingerprint=public.fingerprint, notes=notes)
 
 
 @command(
@@ -210,7 +197,9 @@ def _who(entry: Json) -> str:
 def _say_consequences(report: Json) -> None:
     withdrawn, shown = report["withdrawn"], report["shown"]
     say(f"Withdrawn, of what this home holds: {plural(len(withdrawn), 'change')}.")
-    say_first([f"{each['task_id']}  {_who(each)}  {indented(each['summary'], '    ')}" for each in withdrawn])
+    output.say_first(
+        [f"{each['task_id']}  {_who(each)}  {output.indented(each['summary'], '    ')}" for each in withdrawn]
+    )
     if shown or withdrawn:
         say("Shown to:" if shown else "No hook, MCP server or capsule is known to have shown them.")
     lines = []
@@ -218,7 +207,7 @@ def _say_consequences(report: Json) -> None:
         where = f"task {each['task_id']}" if each["task_id"] else f"session {each['session']}"
         what = each.get("memory_id") or each["record_id"]
         lines.append(f"{_who(each)}  {each['at'][:10]}  {what}  by {each['via']}, {where}")
-    say_first(lines)
+    output.say_first(lines)
 
 
 @command("t2a trust list", "t2a trust list --allowed-signers > allowed_signers", group=trust)
@@ -292,7 +281,7 @@ def _warn_if_unguarded(person: Person) -> None:
     if file := person.unguarded_file():
         warn(
             f"Warning: {file} has no passphrase, so any agent under this login could approve with it. "
-            f"`{shell_words('ssh-keygen', '-p', '-f', file)}` adds one."
+            f"`{output.shell_words('ssh-keygen', '-p', '-f', file)}` adds one."
         )
 
 

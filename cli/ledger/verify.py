@@ -6,21 +6,9 @@ from typing import NoReturn
 import click
 
 from t2a.capsule.workflow.acknowledge import AcknowledgeTool
+from t2a.cli import output
 from t2a.cli.options import Call, at_option, command, read_bytes
-from t2a.cli.output import (
-    finish,
-    finish_with,
-    home_flag,
-    indented,
-    plural,
-    progress,
-    say,
-    say_first,
-    say_json,
-    say_styled,
-    styled,
-    warn,
-)
+from t2a.cli.output import finish, plural, say, warn
 from t2a.memory.model.record import record_of
 from t2a.memory.reading.recall import listed
 from t2a.memory.tables import queries
@@ -42,7 +30,7 @@ _LARGEST_FILE = 1 << 20
 def replay(call: Call, at: str | None, accept_rollback: bool) -> None:
     """Rebuild the cache from the ledger alone. Exits 1 if a commit is invalid."""
     workflow = call.workflow()
-    with forks.allowed(), progress("Replaying events"):
+    with forks.allowed(), output.progress("Replaying events"):
         is_saved = workflow.ledger.rebuild(accept_rollback=accept_rollback)
     if not is_saved:
         warn(f"Replayed in memory only: {workflow.home.cache} cannot be written, and stays as it was.")
@@ -76,7 +64,7 @@ def _say_state(state: Json) -> None:
     say(f"Memories:  {', '.join(tally) or 'none'}")
     for memory in state["memories"]:
         for statement in (memory["statement"], *memory["conflicts"]):
-            say(f"- {indented(statement)}  [{memory['id']}, {memory['confidence']:.2f}]")
+            say(f"- {output.indented(statement)}  [{memory['id']}, {memory['confidence']:.2f}]")
 
 
 @command("t2a verify", "t2a verify --checkpoint checkpoint.json --strict --json")
@@ -105,7 +93,7 @@ def verify(call: Call, checkpoint: str | None, strict: bool, acknowledge: bool, 
             raise InputError(absent)
         warn(absent)
     proof = None if checkpoint is None else read_checkpoint(checkpoint)
-    with forks.allowed(), progress("Verifying events"):
+    with forks.allowed(), output.progress("Verifying events"):
         wanted = [proof.head] if proof and proof.head else []
         report = audit_new(call.workflow(), wanted) if new else audit(call.workflow())
     if proof:
@@ -124,17 +112,19 @@ def verify(call: Call, checkpoint: str | None, strict: bool, acknowledge: bool, 
 def _say_audit(report: AuditReport, is_ok: bool) -> None:
     for label, problems in (("problem", report.problems), ("other rules", report.outdated)):
         lines = [f"event {p.event}: {p.message}" if p.event else p.message for p in problems]
-        say_first([f"{label}: {line}" for line in lines], indent="")
+        output.say_first([f"{label}: {line}" for line in lines], indent="")
     if report.outdated and not report.problems:
-        say(f"A person can accept these with `t2a verify --acknowledge{home_flag()}`.")
-    verdict = styled("OK:" if is_ok else "FAILED:", fg="green" if is_ok else "red", bold=True)
-    say_styled(verdict, _counts(report))
+        say(f"A person can accept these with `t2a verify --acknowledge{output.home_flag()}`.")
+    verdict = output.styled("OK:" if is_ok else "FAILED:", fg="green" if is_ok else "red", bold=True)
+    output.say_styled(verdict, _counts(report))
     if tally := report.signatures:
         say(
             f"Roster {tally['roster'][:12]}: {tally['signed']:,} events signed, {tally['vouched']:,} "
             f"vouched for, {tally['unsigned']:,} unsigned, {tally['void']:,} void."
         )
-        say_first([f"void: {c['task_id']}, by {c['signer'] or 'no key'}" for c in tally["void_changes"]])
+        output.say_first(
+            [f"void: {c['task_id']}, by {c['signer'] or 'no key'}" for c in tally["void_changes"]]
+        )
     unsigned = tally["unsigned"] if tally else 0
     if report.problems and unsigned:
         say("If a container wrote here, `t2a sync` on an enrolled device voids those events.")
@@ -157,14 +147,14 @@ def _acknowledge(call: Call, report: AuditReport, head: str | None) -> NoReturn:
     lines = [f"acknowledge differences up to {head}", *(f"event {p.event}: {p.message}" for p in listed)]
     proposal = {"head": head, "events": [problem.event for problem in listed]}
     tool = workflow.tools[AcknowledgeTool.name]
-    finish_with(workflow.direct(tool, "\n".join(lines), lambda view, task: proposal))
+    output.finish_with(workflow.direct(tool, "\n".join(lines), lambda view, task: proposal))
 
 
 @command("t2a checkpoint > checkpoint.json", "t2a verify --checkpoint checkpoint.json")
 def checkpoint(call: Call) -> None:
     """Print JSON with which `verify` can detect a rewrite. Keep it where writers cannot change it."""
     proof = call.workflow().read(checkpoint_of)
-    say_json(proof.to_json())
+    output.say_json(proof.to_json())
     if proof.head is None:
         warn("This home has no events yet, so its checkpoint proves nothing.")
 

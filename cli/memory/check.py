@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import click
 
-from t2a.cli.memory.publishing import annotation, format_option, publish
+from t2a.cli.memory.publishing import FORMS, annotation, format_option, publish
 from t2a.cli.memory.showing import finding_lines, say_memory
 from t2a.cli.options import TEXT, Call, command, inline_option
 from t2a.cli.output import finish, indented, plural, say, say_handoff, say_json, shell_words
@@ -35,7 +35,7 @@ _MEND_THE_CODE = (
 )
 @click.argument("files", metavar="[FILE]...", nargs=-1)
 @click.option("--base", type=TEXT, metavar="REV", help="List only what this branch breaks since it left REV.")
-@format_option("personal memory", "json")
+@format_option(f"For a pull request, without personal memory: {FORMS}", "github", "json")
 @click.option("--renew", is_flag=True, help="First bring back the pruned facts whose citations hold.")
 def check(call: Call, files: Sequence[str], base: str | None, form: str, renew: bool) -> None:
     """List the facts whose cited lines or named paths have changed, and exit 1 if there are any.

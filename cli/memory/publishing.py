@@ -9,6 +9,7 @@ import click
 from t2a.cli.options import Decorator
 from t2a.cli.output import say
 
+FORMS = "markdown is its comment, github annotates its lines."
 _UNFOLDED = 5
 _LONGEST_ENTRY = 1500
 _LONGEST_LIST = 5000
@@ -17,11 +18,9 @@ _ANNOTATIONS = 10
 """GitHub shows no more for one step."""
 
 
-def format_option(private: str, *others: str) -> Decorator:
-    """Make the --format of a check, whose `private` part is left out of what is published."""
-    use = f"For a pull request, without {private}: markdown is its comment, github annotates its lines."
-    forms = click.Choice(["text", "markdown", "github", *others])
-    return click.option("--format", "form", type=forms, default="text", help=use)
+def format_option(purpose: str, *forms: str) -> Decorator:
+    choices = click.Choice(["text", "markdown", *forms])
+    return click.option("--format", "form", type=choices, default="text", help=purpose)
 
 
 def publish(form: str, sections: Mapping[str, list[str]], annotations: list[str], summary: str) -> None:

@@ -51,12 +51,7 @@ def _with_headings(homes: Homes, memories: list[MemoryRecord]) -> list[MemoryRec
 @command('t2a-memory search "package manager"')
 @click.argument("query", type=TEXT)
 @click.option(
-    "--limit",
-    type=click.IntRange(1, 100_000),
-    default=10,
-    show_default=True,
-    metavar="N",
-    help="The most to list.",
+    "--limit", type=click.IntRange(1, 100_000), default=10, metavar="N", help="The most to list. Default: 10."
 )
 @at_option
 @all_option
@@ -68,12 +63,7 @@ def search(call: Call, query: str, limit: int, at: str | None, every_status: boo
 
 @command("t2a-memory brief", "t2a-memory brief --max-chars 2000")
 @click.option(
-    "--max-chars",
-    type=click.IntRange(0),
-    default=9000,
-    show_default=True,
-    metavar="N",
-    help="Its size limit.",
+    "--max-chars", type=click.IntRange(0), default=9000, metavar="N", help="Its size limit. Default: 9000."
 )
 @click.option("--hook", is_flag=True, help="Fit the output to Claude Code's limit for a hook.")
 def brief(call: Call, max_chars: int, hook: bool) -> None:

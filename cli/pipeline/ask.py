@@ -8,20 +8,10 @@ import click
 from t2a.agents.ask.report import missing_scopes
 from t2a.agents.graph.run import GraphResult, NodeReport
 from t2a.agents.pipeline import Pipeline
+from t2a.cli import output
 from t2a.cli.answering import finish_answer
 from t2a.cli.options import TEXT, Call, command, inline_option, text_or_stdin
-from t2a.cli.output import (
-    finish,
-    indented,
-    plural,
-    safe,
-    say,
-    say_handoff,
-    say_styled,
-    say_violations,
-    styled,
-    warn,
-)
+from t2a.cli.output import finish, plural, say, warn
 
 _COLOURS = {"committed": "green", "rejected": "red", "failed": "red"}
 workspace_option = click.option(
@@ -68,7 +58,7 @@ def ask(call: Call, request: str, scopes: tuple[str, ...], workspace: str | None
         clauses = plural(withheld, "clause")
         warn(f"t2a: the firewall withheld {clauses} from the task; see `t2a show {handoff.task_id}`.")
     if result.specialist == "host":
-        say_handoff(handoff, options["inline"])
+        output.say_handoff(handoff, options["inline"])
         return
     claim = {"claim": result.record.proposal.claim} if result.record else {}
     finish_answer(
@@ -128,10 +118,10 @@ def run(call: Call, graph_file: str, parallel: int, fresh: bool, workspace: str 
 def _say_result(result: GraphResult) -> None:
     width = max(map(len, result.nodes))
     for node in result.nodes.values():
-        state = styled(node.state.ljust(9), fg=_COLOURS.get(node.state, "yellow"))
-        rest = "  ".join(filter(None, (node.task_id, indented(node.message))))
-        say_styled(state, safe(f"{node.id.ljust(width)}  {rest}"))
-        say_violations(node.violations)
+        state = output.styled(node.state.ljust(9), fg=_COLOURS.get(node.state, "yellow"))
+        rest = "  ".join(filter(None, (node.task_id, output.indented(node.message))))
+        output.say_styled(state, output.safe(f"{node.id.ljust(width)}  {rest}"))
+        output.say_violations(node.violations)
         if node.state == "waiting" and node.task_dir:
             say(f"  Follow {node.task_dir / 'prompt.md'}")
     if result.status == "needs_approval":

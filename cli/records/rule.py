@@ -8,7 +8,7 @@ import click
 
 from t2a.agents.rules.language import BLOCK, Breach, FileEdit, ToolRule, command_line
 from t2a.agents.rules.reading import OFTEN, RuleStanding, in_force, require_fetched, standings
-from t2a.cli.memory.publishing import annotation, format_option, publish
+from t2a.cli.memory.publishing import FORMS, annotation, format_option, publish
 from t2a.cli.options import TEXT, Call, command, command_group, inline_option
 from t2a.cli.output import finish, finish_with, indented, plural, say, say_first, say_handoff, warn
 from t2a.memory.evidence.project import Project
@@ -109,7 +109,7 @@ def test(call: Call, text: str | None, path: str | None, lines: Sequence[str]) -
 
 @command("t2a rule check --base origin/main --format github", group=rule)
 @click.option("--base", required=True, type=TEXT, metavar="REV", help="The branch to compare with.")
-@format_option("personal rules")
+@format_option(f"For a pull request, without personal rules: {FORMS}", "github")
 def check(call: Call, base: str, form: str) -> None:
     """Check a branch's added lines and changed paths, and exit 1 if one breaks a `block` rule.
 

@@ -33,7 +33,7 @@ def ssh_key(path, kind="ed25519", passphrase="", *options):
 
 def person_agreeing():
     """For a command run in this process: someone at a terminal says yes to starting a roster."""
-    return patch.multiple("t2a.cli.ledger.trust", has_terminal=lambda: True, answer_to=lambda _: "y")
+    return patch.multiple("t2a.cli.output", has_terminal=lambda: True, answer_to=lambda _: "y")
 
 
 class Member(Replica):

@@ -14,7 +14,7 @@ from t2a.capsule.workflow.policy import policy_at
 from t2a.constraints.model.violation import Violation
 from t2a.memory.tables import queries
 from t2a.web import jobs, listing
-from t2a.web.annotating import annotate
+from t2a.web.annotating import Annotated
 from t2a.web.curve import Curve
 
 PAGES = ("/", "/timeline", "/collections", "/memory", "/diff", "/approvals", "/ask", "/settings")
@@ -210,7 +210,7 @@ def test_a_second_click_joins_the_job_that_is_running(monkeypatch):
 def test_a_violation_stands_at_its_field_or_the_nearest_one_even_in_a_long_proposal():
     output = json.dumps({"operations": [{"a/b": n} for n in range(500)]}).encode()
     paths = ["/operations/400/a~1b", "/operations/2/statement", "/missing"]
-    shown = annotate(output, [Violation("check", "code", path, "") for path in paths])
+    shown = Annotated(output, [Violation("check", "code", path, "") for path in paths])
     assert [(field.name, field.value) for field in shown.fields if field.violations] == [
         ("[2]", None),
         ("a/b", "400"),

@@ -22,7 +22,7 @@ from t2a.store.cache.view import View
 from t2a.store.errors import InputError
 from t2a.store.format.admission import TRUST_TOOL
 from t2a.web import listing
-from t2a.web.annotating import annotate
+from t2a.web.annotating import Annotated
 from t2a.web.pages.agent import launch_granted
 from t2a.web.tasks import Summary
 from t2a.web.visit import Values, Visit, shows
@@ -34,7 +34,7 @@ class Card:
     def __init__(self, workflow: Workflow, view: View, held: Held) -> None:
         tool = workflow.tools.named(held.task.tool)
         self.held, self.summary = held, Summary(workflow.tools, view, held.task)
-        self.proposal = annotate(held.output.encode(), held.reasons)
+        self.proposal = Annotated(held.output.encode(), held.reasons)
         self.explanation = tool.presenter.explain_hold(view, held.validation)
         self.erases = tool.event_type == "purge"
         self.preview = _preview(workflow, view, held)

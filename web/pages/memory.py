@@ -40,7 +40,7 @@ def memories(visit: Visit) -> Response:
             page = listing.matches(view, shelf, words, visit.offset())
         else:
             page = listing.memories(view, shelf, visit.query("before"))
-        records = weighed(visit.site, visit.paged(page).items, view.time).records
+        records, _ = weighed(visit.site, visit.paged(page).items, view.time)
         return {"records": records, "next": page.next, "time": view.time}
 
     return visit.dated("memories.html", look, shelf=shelf, shelves=listing.SHELVES)

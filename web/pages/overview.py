@@ -33,8 +33,8 @@ def overview(visit: Visit) -> Response:
         return listing.sliced(items, 0)
 
     def look(view: View) -> Values:
-        facts = weighed(visit.site, list(shortlist.watched(view)), view.time)
-        doubted = [record for record in facts.records if record.evidence in DOUBTED]
+        facts, failure = weighed(visit.site, list(shortlist.watched(view)), view.time)
+        doubted = [record for record in facts if record.evidence in DOUBTED]
         doubted.sort(key=lambda record: record.status == "pruned")
         held = listing.held(view, "")
         waiting = [(each, Summary(tools, view, each.task)) for each in held.items]
@@ -49,7 +49,7 @@ def overview(visit: Visit) -> Response:
                 "conflicts": page_of("conflicts", _conflicts(view, here)),
                 "fading": page_of("fading", fading),
             },
-            "problem": facts.failure,
+            "problem": failure,
             "latest": listing.timeline(tools, view, "", listing.Wanted()),
         }
 
@@ -57,7 +57,7 @@ def overview(visit: Visit) -> Response:
 
 
 def _conflicts(view: View, here: Here) -> Iterable[Any]:
-    """Memories, and then records as their collection and key."""
+    """Yield the memories in conflict, and then the records, as their collection and key."""
     yield from (record_of(state, view.time) for state in here.conflicts(view))
     if any(view.events(types=["merge"], limit=1)):  # Spares a ledger that never merged the scan.
         yield from sorted(records.conflicted(view))

@@ -12,7 +12,7 @@ from t2a.store.cache.view import View
 from t2a.store.errors import InputError
 from t2a.store.format.event import PERSON_TEXT, TYPES, Event
 from t2a.web import listing
-from t2a.web.annotating import LONGEST_TEXT, annotate
+from t2a.web.annotating import LONGEST_TEXT, Annotated
 from t2a.web.tasks import STATES, Summary, undo_of_task
 from t2a.web.visit import Values, Visit, shows
 
@@ -109,7 +109,7 @@ def _rows(visit: Visit, wanted: listing.Wanted) -> Values:
 def _attempt(view: View, task: Task, proposal: Event, number: int) -> Values:
     validation = next(reversed(task.of_type("validation", proposal)), None)
     violations = violations_of(view, validation) if validation else []
-    annotated = annotate(view.text(proposal, OUTPUT_TEXT), violations)
+    annotated = Annotated(view.text(proposal, OUTPUT_TEXT), violations)
     return {"number": number, "validation": validation, "proposal": annotated}
 
 
