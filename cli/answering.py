@@ -12,7 +12,8 @@ from t2a.capsule.tools.task import Erased
 from t2a.capsule.workflow.steps import Stage
 from t2a.capsule.workflow.submit_folder import submit_folder
 from t2a.cli.options import Call, command, read_bytes, task_dir_argument
-from t2a.cli.output import finish, indented, say, say_verdict, shell_words
+from t2a.cli.output import finish, indented, say, say_verdict
+from t2a.store.errors import shell_words
 
 output_option = click.option(
     "--output", "answer_file", metavar="FILE", help="Take the answer from this file, or from stdin for `-`."

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import click
 
 from t2a.constraints.language.invisible import visible, visible_json
-from t2a.store.errors import InputError
+from t2a.store.errors import InputError, shell_words
 from t2a.store.progress import DECIDING, READING, StageProgress, reporting_to
 
 if TYPE_CHECKING:
@@ -37,21 +37,16 @@ def prepare_streams() -> None:
             stream.reconfigure(errors="backslashreplace")
 
 
-def safe(text: str) -> str:
-    """Escape what a terminal would act on. Line feeds and tabs stay."""
-    return visible(text)
-
-
 def indented(text: str, prefix: str = "  ") -> str:
     """Keep the later lines of a stored text from passing for entries of their own."""
     return text.replace("\n", "\n" + prefix)
 
 
 def styled(text: str, **style: Any) -> str:
-    """Escape a text for `say_styled`, and colour it if the output is a terminal."""
-    if not sys.stdout.isatty() or os.environ.get("NO_COLOR"):
-        return safe(text)
-    return click.style(safe(text), **style)
+    """Escape what a terminal would act on, for `say_styled`. On a terminal, also apply any style."""
+    if not style or not sys.stdout.isatty() or os.environ.get("NO_COLOR"):
+        return visible(text)
+    return click.style(visible(text), **style)
 
 
 def _given() -> dict[str, Any]:
@@ -67,17 +62,17 @@ def wants_json() -> bool:
 def say(*lines: str) -> None:
     """Print lines for a person. Under --json they are left out."""
     if not wants_json():
-        sys.stdout.writelines(safe(line) + "\n" for line in lines)
+        sys.stdout.writelines(visible(line) + "\n" for line in lines)
 
 
 def say_styled(*parts: str) -> None:
-    """Print parts that `styled` or `safe` made."""
+    """Print parts that `styled` made."""
     if not wants_json():
         click.echo(" ".join(parts))
 
 
 def warn(text: str) -> None:
-    sys.stderr.write(safe(text) + "\n")
+    sys.stderr.write(visible(text) + "\n")
 
 
 def has_terminal() -> bool:
@@ -144,15 +139,6 @@ def to_the_second(stamp: str) -> str:
     return f"{stamp[:10]} {stamp[11:19]}Z"
 
 
-def shell_words(*words: object) -> str:
-    """Quote words as a command that the user can paste."""
-    import shlex
-    import subprocess
-
-    parts = [str(word) for word in words]
-    return subprocess.list2cmdline(parts) if sys.platform == "win32" else shlex.join(parts)
-
-
 def finish(result: dict[str, Any], exit_code: int = 0) -> NoReturn:
     """End the command. Under --json, print its result."""
     if wants_json():
@@ -171,7 +157,7 @@ def say_verdict(verdict: Verdict, source: str = "") -> None:
     """Print a verdict for a person. `source` is the file that its paths point into."""
     status = verdict.status.replace("_", " ")
     colour = {0: "green", 3: "yellow"}.get(verdict.exit_code, "red")
-    say_styled(styled(f"{status}:", fg=colour, bold=True), safe(verdict.task_id))
+    say_styled(styled(f"{status}:", fg=colour, bold=True), styled(verdict.task_id))
     if verdict.details.get("home") == "user":
         say("  in the user's home (--user)")
     for violation in verdict.violations:

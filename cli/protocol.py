@@ -10,9 +10,9 @@ from t2a.capsule.protocol.verdict import Verdict
 from t2a.capsule.reading import inspect as inspecting
 from t2a.cli.answering import finish_answer, output_option, submit
 from t2a.cli.options import Call, command, task_dir_argument
-from t2a.cli.output import finish, indented, say, say_file, say_verdict, say_violations, shell_words
+from t2a.cli.output import finish, indented, say, say_file, say_verdict, say_violations
 from t2a.schemas.published import schema_bytes, schema_names
-from t2a.store.errors import InputError
+from t2a.store.errors import InputError, shell_words
 
 _SCHEMA_ALIASES = {"handoff-result": "handoff", "validation-report": "validation", "memory": "memory-output"}
 no_record_option = click.option("--no-record", is_flag=True, help="Use no ledger, and record nothing.")

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import sys
 from pathlib import Path
 
 REPAIR_REMEDY = (
@@ -169,3 +170,12 @@ def explain(error: OSError, home: Path) -> StoreError:
             "Move it, or choose another home with --home or T2A_HOME."
         )
     return StoreError(f"Cannot use {home}: {error}. Nothing stored was lost; check the disk and try again.")
+
+
+def shell_words(*words: object) -> str:
+    """Quote words as a command that the user can paste, such as a remedy."""
+    import shlex
+    import subprocess
+
+    parts = [str(word) for word in words]
+    return subprocess.list2cmdline(parts) if sys.platform == "win32" else shlex.join(parts)

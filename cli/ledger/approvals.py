@@ -45,7 +45,7 @@ def approvals(call: Call) -> None:
         for held, origin, line, changes in waiting:
             entries.append({**held.to_json(), "summary": line, **({"home": home} if home else {})})
             origin += f", in the {home}'s home" if home else ""
-            output.say_styled(output.styled(held.task.id, fg="yellow"), output.safe(f"{origin}: {line}"))
+            output.say_styled(output.styled(held.task.id, fg="yellow"), output.styled(f"{origin}: {line}"))
             say(
                 *map(output.violation_line, held.reasons),
                 *(f"  {output.indented(each, '      ')}" for each in changes),

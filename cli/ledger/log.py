@@ -12,7 +12,7 @@ from t2a.capsule.tools.credit import events_by, for_person, named
 from t2a.capsule.tools.task import Task, find_task, load_task
 from t2a.capsule.workflow.workflow import Workflow
 from t2a.cli.options import TEXT, Call, by_option, command, newest_option, secrets_option
-from t2a.cli.output import finish, indented, safe, say, say_json, say_styled, styled, to_the_second
+from t2a.cli.output import finish, indented, say, say_json, say_styled, styled, to_the_second
 from t2a.store import clock
 from t2a.store.cache.view import View
 from t2a.store.errors import InputError, UnknownId
@@ -62,7 +62,7 @@ def log(call: Call, task: str | None, by: str | None, grep: str | None, **option
             styled(_who(entry).ljust(actor_width), fg="cyan"),
             styled(entry["type"].ljust(10), fg=_colour(entry)),
             styled((entry["task_id"] or "").ljust(task_width), dim=True),
-            safe(entry["summary"] + _remarks(entry)),
+            styled(entry["summary"] + _remarks(entry)),
         )
 
 
@@ -113,7 +113,7 @@ def _say_event(entry: Json, *, in_full: bool) -> None:
     say_styled(
         styled(entry["type"], fg=_colour(entry), bold=True),
         styled(entry["id"] if in_full else entry["id"][:10], fg="yellow"),
-        safe(f"by {_who(entry)} at {to_the_second(entry['at'])}{_remarks(entry)}"),
+        styled(f"by {_who(entry)} at {to_the_second(entry['at'])}{_remarks(entry)}"),
     )
     if in_full:
         fields = {"task": entry["task_id"], "parents": " ".join(entry["parents"]), "git": entry["git_commit"]}

@@ -9,11 +9,11 @@ import click
 
 from t2a.capsule.workflow.workflow import Workflow
 from t2a.cli.options import Call, command
-from t2a.cli.output import finish, finish_with, home_flag, indented, plural, progress, say, shell_words
+from t2a.cli.output import finish, finish_with, home_flag, indented, plural, progress, say
 from t2a.purge.request import OLD_OBJECTS
 from t2a.store import forks
 from t2a.store.audit.checkpoint import checkpoint_of
-from t2a.store.errors import InputError
+from t2a.store.errors import InputError, shell_words
 from t2a.store.format.admission import DECISIVE
 from t2a.store.format.event import Json
 from t2a.store.home import Home

@@ -13,7 +13,7 @@ from t2a.cli import output
 from t2a.cli.options import TEXT, Call, command, command_group, read_bytes
 from t2a.cli.output import finish, plural, say, warn
 from t2a.store.cache.view import View
-from t2a.store.errors import InputError, T2AError
+from t2a.store.errors import InputError, T2AError, shell_words
 from t2a.store.format.event import Json
 from t2a.store.format.roster import ADMIN, APPROVER, ROLES, WRITER, Key
 
@@ -68,7 +68,7 @@ def init(call: Call, name: str, key: str | None) -> None:
 def _confirm_start(workflow: Workflow, name: str, admin: Person) -> None:
     """Ask a person, since the first admin's key can approve anything, and any program can make a key."""
     output.require_terminal(
-        "Starting a roster", output.shell_words("t2a", "trust", "init", name, "--key", admin.name)
+        "Starting a roster", shell_words("t2a", "trust", "init", name, "--key", admin.name)
     )
     warn(
         f"In {workflow.home.path}, {name}'s key {admin.public.fingerprint} will approve changes and "
@@ -281,7 +281,7 @@ def _warn_if_unguarded(person: Person) -> None:
     if file := person.unguarded_file():
         warn(
             f"Warning: {file} has no passphrase, so any agent under this login could approve with it. "
-            f"`{output.shell_words('ssh-keygen', '-p', '-f', file)}` adds one."
+            f"`{shell_words('ssh-keygen', '-p', '-f', file)}` adds one."
         )
 
 

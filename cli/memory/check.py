@@ -8,7 +8,7 @@ import click
 from t2a.cli.memory.publishing import FORMS, annotation, format_option, publish
 from t2a.cli.memory.showing import finding_lines, say_memory
 from t2a.cli.options import TEXT, Call, command, inline_option
-from t2a.cli.output import finish, indented, plural, say, say_handoff, say_json, shell_words
+from t2a.cli.output import finish, indented, plural, say, say_handoff, say_json
 from t2a.memory.evidence.project import Project
 from t2a.memory.model.citation import DOUBTED, ELSEWHERE, HOLDS, UNCHECKED
 from t2a.memory.model.fields import DECISION, FACT
@@ -16,6 +16,7 @@ from t2a.memory.model.record import MemoryRecord
 from t2a.memory.reading.unimported import unimported, unimported_notice
 from t2a.memory.tables import shortlist
 from t2a.memory.transfer.rule_files import rule_paths
+from t2a.store.errors import shell_words
 
 _REMEDY = (
     '`t2a-memory repair` hands them to your agent; or run `update ID "CORRECTED STATEMENT" --cite PATH:LINE` '

@@ -9,11 +9,11 @@ from t2a.agents.rules.language import ToolRule
 from t2a.agents.rules.reading import in_force
 from t2a.capsule.protocol.screening import IncompleteCopy, secret_in
 from t2a.cli.options import Call, command, secrets_option
-from t2a.cli.output import plural, say, say_file, shell_words, warn
+from t2a.cli.output import plural, say, say_file, warn
 from t2a.hosts.settings.files import BadFile, read_file
 from t2a.memory.tables import shortlist
 from t2a.memory.transfer.exporter import EXPORT_FORMATS
-from t2a.store.errors import InputError
+from t2a.store.errors import InputError, shell_words
 
 
 @command(

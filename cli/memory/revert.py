@@ -10,7 +10,8 @@ from t2a.capsule.reading.describe import one_line
 from t2a.capsule.tools.credit import named
 from t2a.cli.memory.receipts import commit_line
 from t2a.cli.options import TEXT, Call, by_option, command
-from t2a.cli.output import finish, finish_with, plural, progress, say, say_list, say_verdict, shell_words
+from t2a.cli.output import finish, finish_with, plural, progress, say, say_list, say_verdict
+from t2a.store.errors import shell_words
 from t2a.store.format.event import Json
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from t2a.cli.output import finish, indented, safe, say, say_styled, styled, wants_json
+from t2a.cli.output import finish, indented, say, say_styled, styled, wants_json
 from t2a.memory.model.citation import DOUBTED, HOLDS, Finding
 from t2a.memory.model.fields import FACT, labels_in_words
 from t2a.memory.model.record import NOT_REVIEWED, MemoryRecord, local_day
@@ -31,7 +31,7 @@ def say_memory(memory: MemoryRecord, *, with_details: bool) -> None:
         facts = [memory.id, memory.home, memory.topic, strength, status]
     note = ", ".join(filter(None, [*facts, *warnings, *labels_in_words(memory)]))
     for statement in (memory.statement or "(purged)", *memory.conflicts):
-        line = safe(f"- {indented(statement)}")
+        line = styled(f"- {indented(statement)}")
         say_styled(*([line, "", styled(f"[{note}]", dim=True)] if note else [line]))
     for sign, line in finding_lines(memory.findings) if with_details else ():
         say_styled("   ", styled(f"{sign} {line}" if sign else line, fg=_COLOURS.get(sign)))

@@ -9,7 +9,8 @@ from t2a.agents.command import config, grants
 from t2a.agents.command.answer_capsule import answer_capsule
 from t2a.cli.answering import finish_answer
 from t2a.cli.options import Call, command, command_group, task_dir_argument
-from t2a.cli.output import finish, finish_with, safe, say, say_file, shell_words, warn
+from t2a.cli.output import finish, finish_with, say, say_file, warn
+from t2a.store.errors import shell_words
 
 agent = command_group(
     "agent", "Set and show the program that answers tasks on this machine.", "t2a agent set -- claude -p"
@@ -57,7 +58,7 @@ def show(call: Call) -> None:
 @command("t2a agent export", group=agent)
 def export(call: Call) -> None:
     """Print the approved command as one line, for T2A_AGENT on a machine that syncs this ledger."""
-    say_file(safe(grants.require_command(call.workflow()).exported()) + "\n")
+    say_file(grants.require_command(call.workflow()).exported() + "\n")
 
 
 @command("t2a agent unset", writes=True, group=agent)

@@ -120,7 +120,7 @@ def _say_result(result: GraphResult) -> None:
     for node in result.nodes.values():
         state = output.styled(node.state.ljust(9), fg=_COLOURS.get(node.state, "yellow"))
         rest = "  ".join(filter(None, (node.task_id, output.indented(node.message))))
-        output.say_styled(state, output.safe(f"{node.id.ljust(width)}  {rest}"))
+        output.say_styled(state, output.styled(f"{node.id.ljust(width)}  {rest}"))
         output.say_violations(node.violations)
         if node.state == "waiting" and node.task_dir:
             say(f"  Follow {node.task_dir / 'prompt.md'}")

@@ -8,7 +8,7 @@ from t2a.capsule.protocol.screening import IncompleteCopy, secret_in
 from t2a.capsule.reading.describe import one_line
 from t2a.capsule.tools.task import find_task
 from t2a.cli.options import Call, at_option, command, newest_option
-from t2a.cli.output import finish, plural, safe, say, say_json, say_styled, styled
+from t2a.cli.output import finish, plural, say, say_json, say_styled, styled
 from t2a.store.cache.view import View
 
 
@@ -25,7 +25,7 @@ def records(call: Call, limit: int | None, at: str | None) -> None:
     for entry in listed:
         hunks = f", {plural(entry['hunks'], 'hunk')}" if entry["hunks"] else ""
         origin = f"{entry['at'][:10]} {entry['kind']} by {entry['specialist']}{hunks}"
-        say_styled(styled(entry["task_id"], fg="yellow"), safe(origin))
+        say_styled(styled(entry["task_id"], fg="yellow"), styled(origin))
         say(f"  Task:  {one_line(entry['objective'] or '(purged)', 200)}")
         say(f"  Claim: {one_line(entry['claim'] or '(purged)', 200)}")
     if not listed:

@@ -14,7 +14,7 @@ from t2a.capsule.workflow.recheck import audit
 from t2a.capsule.workflow.workflow import Workflow, resolve_actor
 from t2a.cli.memory.status import pins_warning
 from t2a.cli.options import Call, command
-from t2a.cli.output import finish, plural, safe, say, say_styled, shell_words, styled
+from t2a.cli.output import finish, plural, say, say_styled, styled
 from t2a.hosts.install.catalog import hosts_in, project_root
 from t2a.hosts.install.steps import installed, steps_left
 from t2a.hosts.known.dialect import RULES
@@ -23,7 +23,7 @@ from t2a.memory.api import Memory
 from t2a.memory.reading.homes import Homes
 from t2a.memory.reading.unread_rules import rules_notice
 from t2a.store import clock, errors
-from t2a.store.errors import T2AError
+from t2a.store.errors import T2AError, shell_words
 from t2a.store.git import shield
 from t2a.store.home import Home, checkout_root, is_shield
 from t2a.store.remote import last_sync
@@ -50,7 +50,7 @@ def doctor(call: Call) -> None:
     is_ok = all(result["ok"] for result in results)
     for result in results:
         mark = styled("ok  ", fg="green") if result["ok"] else styled("FAIL", fg="red")
-        say_styled(mark, safe(f"{result['check']}: {result['message']}"))
+        say_styled(mark, styled(f"{result['check']}: {result['message']}"))
     say(f"Result: {'OK' if is_ok else 'FAILED'}")
     finish({"ok": is_ok, "checks": results}, 0 if is_ok else 1)
 

@@ -1,8 +1,5 @@
 """What is held and why, and a person's decision on it."""
 
-import shlex
-import subprocess
-import sys
 from typing import Any
 
 from starlette.responses import Response
@@ -11,7 +8,7 @@ from t2a.agents.command.grants import launch_obstacle
 from t2a.agents.command.tools import LaunchTool
 from t2a.capsule.protocol.json_text import parse_json
 from t2a.capsule.reading import escaped
-from t2a.capsule.reading.preview import SHOWN, Preview, preview_direct, preview_hold
+from t2a.capsule.reading.preview import SHOWN, Preview, preview_hold
 from t2a.capsule.tools.task import find_task
 from t2a.capsule.workflow import judge
 from t2a.capsule.workflow.approvals import Held, require_held
@@ -19,7 +16,7 @@ from t2a.capsule.workflow.policy import PolicyChange, PolicyTool, format_setting
 from t2a.capsule.workflow.workflow import Workflow
 from t2a.constraints.model.violation import Violation
 from t2a.store.cache.view import View
-from t2a.store.errors import InputError
+from t2a.store.errors import InputError, shell_words
 from t2a.store.format.admission import TRUST_TOOL
 from t2a.web import listing
 from t2a.web.annotating import Annotated
@@ -40,15 +37,12 @@ class Card:
         self.preview = _preview(workflow, view, held)
         self.reasons = list({reason.message: reason for reason in held.reasons}.values())[:SHOWN]
         """Each message once, though an import may be held for many entries."""
-        join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
-        command = join(["t2a", "approve", held.task.id, "--home", str(workflow.home.path), "--key", "FILE"])
+        command = shell_words("t2a", "approve", held.task.id, "--home", workflow.home.path, "--key", "FILE")
         self.command = command if view.roster or tool.name == TRUST_TOOL else None
         """In place of the button, where an approval takes a person's key."""
 
 
 def _preview(workflow: Workflow, view: View, held: Held) -> Preview:
-    if held.task.tool == PolicyTool.name:
-        return _of_policy(view, held)
     if held.task.tool == LaunchTool.name:
         obstacle = launch_obstacle(workflow, view, parse_json(held.output))
         return Preview([Violation("stale", "outdated_launch", "", obstacle)] if obstacle else [])
@@ -58,22 +52,14 @@ def _preview(workflow: Workflow, view: View, held: Held) -> Preview:
     if tool.presenter.foresees or is_costly or tool.name not in workflow.tools:
         return preview_hold(workflow.tools, view, held)
     try:
-        judgement = judge.judge(view, tool, held.task, held.proposal, "domain")
+        review = judge.judge(view, tool, held.task, held.proposal, "domain").review
     except InputError as error:
         return Preview([Violation("approval", "unavailable", "", str(error))])
-    return Preview(judgement.review.violations)
-
-
-def _of_policy(view: View, held: Held) -> Preview:
-    setting = parse_json(held.output)
-    preview = preview_direct(PolicyTool(), view, setting)
-    if preview.refusals:
-        return preview
-    before = policy_at(view)
-    after = before.with_setting(setting["key"], setting["value"])
-    old, new = (format_setting(policy.to_json()[setting["key"]]) for policy in (before, after))
-    change: Any = PolicyChange(setting["key"], old, new, [])
-    return preview._replace(changes=[change], total=1)
+    if review.violations or tool.name != PolicyTool.name:
+        return Preview(review.violations)
+    key, new = review.effect["key"], review.effect["value"]
+    change: Any = PolicyChange(key, format_setting(policy_at(view).to_json()[key]), format_setting(new), [])
+    return Preview(changes=[change], total=1)
 
 
 @shows("approvals.html")
@@ -83,7 +69,7 @@ def approvals(visit: Visit, view: View) -> Values:
 
 
 def decide(visit: Visit) -> Response:
-    """The form names the proposal that it showed, so the decision can cover no later one."""
+    """Approve or deny the proposal that the form showed, and never a later one."""
     task_id, proposal_id = visit.name, visit.field("proposal")
     decisions = visit.workflow.read(lambda view: list(view.events(task_id=task_id, types=["approval"])))
     made = {event.outcome for event in decisions if event.data.get("proposal") == proposal_id}
