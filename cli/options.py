@@ -6,7 +6,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -147,19 +147,14 @@ def _shared_options(writes: bool) -> Sequence[click.Option]:
     ]
 
 
-class _Utf8(click.ParamType[str]):
-    """Text that was sent as UTF-8, even where the locale says ASCII."""
-
-    name = "text"
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
-        try:
-            return os.fsencode(value).decode()
-        except UnicodeError:
-            return str(value)
+def text(argument: str) -> str:
+    """Read an argument that was sent as UTF-8, even where the locale says ASCII."""
+    with suppress(UnicodeError):
+        return os.fsencode(argument).decode()
+    return argument
 
 
-TEXT = _Utf8()
+TEXT = click.types.convert_type(text)
 
 at_option = click.option(
     "--at", metavar="WHEN", help="As of an event id, an ISO 8601 time, or an age such as 7d."
@@ -213,9 +208,9 @@ def read_text(file: str, limit: int, limit_in_words: str = "") -> str:
         raise InputError(f"{name_of(file)}, {error}") from None
 
 
-def text_or_stdin(text: str) -> str:
+def text_or_stdin(given: str) -> str:
     """Return the text given to `remember` or `ask`, reading it from stdin for `-`."""
     from t2a.capsule.protocol.limits import REQUEST_BYTES
 
     most = 4 * REQUEST_BYTES + 4  # UTF-32 at the limit, with its mark.
-    return read_text(text, most, f"{REQUEST_BYTES >> 10} KiB").strip() if text == "-" else text
+    return read_text(given, most, f"{REQUEST_BYTES >> 10} KiB").strip() if given == "-" else given

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from functools import lru_cache
 from hashlib import sha256
 from typing import Any
 
@@ -35,15 +36,13 @@ class Sent:
     """Where each of the latest forms led. Each drawing of a page gives its forms a new `nonce`."""
 
     def __init__(self) -> None:
-        self._forms: dict[bytes, _Sending] = {}
+        self._sending = lru_cache(_KEPT)(lambda digest: _Sending())
         self._lock = threading.Lock()
 
     def once(self, form: str, act: Callable[[], Response]) -> Response:
-        """A repeat waits for the first, and goes where it went. One that failed is tried again."""
+        """Act on a form. A repeat waits for the first, and goes where it went, unless that one failed."""
         with self._lock:
-            sending = self._forms.setdefault(sha256(form.encode()).digest(), _Sending())
-            if len(self._forms) > _KEPT:
-                del self._forms[next(iter(self._forms))]
+            sending = self._sending(sha256(form.encode()).digest())
         with sending.lock:
             response = sending.redirect or act()
             sending.redirect = response if isinstance(response, RedirectResponse) else None

@@ -1,12 +1,14 @@
 """`t2a log` and `t2a show`."""
 
 import json
+import sys
 from functools import partial
 from itertools import islice
 from typing import Any
 
 import click
 
+from t2a.capsule.protocol.screening import IncompleteCopy, secret_in
 from t2a.capsule.reading import describe
 from t2a.capsule.tools.credit import events_by, for_person, named
 from t2a.capsule.tools.task import Task, find_task, load_task
@@ -73,9 +75,7 @@ def log(call: Call, task: str | None, by: str | None, grep: str | None, **option
 def show(call: Call, name: str, patch: bool, with_secrets: bool) -> None:
     """Show one event, or all the events of one task, with their texts."""
     if patch:
-        from t2a.cli.pipeline.records import say_patch
-
-        say_patch(call, name, with_secrets)
+        _say_patch(call, name, with_secrets)
         return
     workflow = call.homes().holding(find_event_or_task, name)
     shown = workflow.read(lambda view: _event_or_task(workflow, view, name, with_secrets))
@@ -84,6 +84,26 @@ def show(call: Call, name: str, patch: bool, with_secrets: bool) -> None:
     for entry in shown.get("events", [shown]):
         _say_event(entry, in_full="events" not in shown)
     finish(shown)
+
+
+def _say_patch(call: Call, task_id: str, with_secrets: bool) -> None:
+    from t2a.agents.ask import stored_patch
+    from t2a.agents.ask.names import PATCH_TEXT
+
+    def look(view: View) -> bytes:
+        diff, commit = stored_patch.patch(view, task_id), view.commit_of(find_task(view, task_id).id)
+        # One that was not stored is made from the user's own files, and may quote what they hold.
+        if commit and PATCH_TEXT in commit.texts and not with_secrets and secret_in(diff):
+            raise IncompleteCopy(f"`t2a purge {task_id}`")
+        return diff
+
+    diff = call.homes().holding(find_task, task_id).read(look)
+    if call.as_json:
+        say_json({"task_id": task_id, "patch": diff.decode(errors="surrogateescape")})
+    elif sys.stdout.isatty():
+        say(diff.decode(errors="backslashreplace").replace("\r\n", "\n").removesuffix("\n"))
+    else:
+        sys.stdout.buffer.write(diff)  # `git apply` needs every byte as it is.
 
 
 def find_event_or_task(view: View, name: str) -> Event | Task:

@@ -80,14 +80,12 @@ def decide(visit: Visit) -> Response:
             return _approve(visit, keeping.task.id, keeping.proposal.id)
         case "deny" if held and held.is_applied:
             return visit.back(visit.workflow.undo(held.task.id, reason=visit.field("reason")).task_id)
-        case "approve" if "granted" in made:  # In another tab.
-            pass
-        case "deny" if "denied" in made:
-            pass
-        case "approve" if proposal_id:
+        case "approve" if proposal_id and "granted" not in made:
             return _approve(visit, task_id, proposal_id)
-        case "deny" if proposal_id:
+        case "deny" if proposal_id and "denied" not in made:
             visit.workflow.deny(task_id, proposal_id, visit.field("reason"))
+        case "approve" | "deny" if proposal_id:  # That was decided already, in another tab.
+            pass
         case _:
             raise InputError(visit.t("error.form"))
     return visit.back(task_id)
