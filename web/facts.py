@@ -12,7 +12,7 @@ from t2a.memory.evidence.here import Here
 from t2a.memory.evidence.project import Project
 from t2a.memory.evidence.telling import explained, told
 from t2a.memory.evidence.tips import holding_by_tip
-from t2a.memory.model.citation import HOLDS, Finding
+from t2a.memory.model.citation import HOLDS, CitationFinding
 from t2a.memory.model.record import MemoryRecord, record_of
 from t2a.memory.model.state import State
 from t2a.memory.model.versions import TOOL_NAME
@@ -40,7 +40,7 @@ def branches_told(site: Site, state: State) -> list[tuple[Wording | None, list[s
     return [(wording, [name for name, holding in tips.items() if holding == wording]) for wording in wordings]
 
 
-def citation_now(finding: Finding) -> str | None:
+def citation_now(finding: CitationFinding) -> str | None:
     """For a form: the lines that stand in a citation's place now, as JSON. None if there are none."""
     quote = finding.old if finding.evidence == HOLDS else finding.new
     return json.dumps({"path": finding.path, "quote": quote, "line": finding.line}) if quote else None

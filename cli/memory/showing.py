@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from t2a.cli.output import finish, indented, say, say_styled, styled, wants_json
-from t2a.memory.model.citation import DOUBTED, HOLDS, Finding
+from t2a.memory.model.citation import DOUBTED, HOLDS, CitationFinding
 from t2a.memory.model.fields import FACT, labels_in_words
 from t2a.memory.model.record import NOT_REVIEWED, MemoryRecord, local_day
 
@@ -37,7 +37,7 @@ def say_memory(memory: MemoryRecord, *, with_details: bool) -> None:
         say_styled("   ", styled(f"{sign} {line}" if sign else line, fg=_COLOURS.get(sign)))
 
 
-def finding_lines(findings: Iterable[Finding]) -> Iterator[tuple[str, str]]:
+def finding_lines(findings: Iterable[CitationFinding]) -> Iterator[tuple[str, str]]:
     """Yield a sign and a line: for each finding a heading, and if it is doubted its old and new lines."""
     for finding in findings:
         if finding.old or finding.evidence in DOUBTED:

@@ -7,7 +7,7 @@ from t2a.memory.evidence.git import GitFailed
 from t2a.memory.evidence.project import Project
 from t2a.memory.evidence.standing import Standing, StandingCache, unchanged
 from t2a.memory.evidence.stated import Stated
-from t2a.memory.model.citation import CHANGED, DOUBTED, HOLDS, UNCHECKED, Citation, Finding
+from t2a.memory.model.citation import CHANGED, DOUBTED, HOLDS, UNCHECKED, Citation, CitationFinding
 from t2a.memory.model.fields import Text
 from t2a.store.home import Home
 
@@ -29,7 +29,7 @@ class Checkout:
         self.stated = Stated(home, self.project.top)
         self._standings: dict[Citation, Standing] = {}
 
-    def weigh(self, texts: Sequence[Text], *, lines: bool = True) -> list[tuple[Finding, ...]]:
+    def weigh(self, texts: Sequence[Text], *, lines: bool = True) -> list[tuple[CitationFinding, ...]]:
         """Give each text a finding for each of its citations that is about this project.
 
         Without `lines`, findings hold no new text.
@@ -38,7 +38,7 @@ class Checkout:
         self._decide({citation for citations in cited for citation in citations})
         return [tuple(self._finding(citation, lines) for citation in citations) for citations in cited]
 
-    def explained(self, text: Text) -> tuple[Finding, ...]:
+    def explained(self, text: Text) -> tuple[CitationFinding, ...]:
         """Weigh one text, and add to each doubt the commit that caused it."""
         from t2a.memory.evidence.explaining import with_cause
 
@@ -125,10 +125,10 @@ class Checkout:
         self._standings[citation] = standing
         self._cache.put(citation, standing)
 
-    def _finding(self, citation: Citation, with_lines: bool) -> Finding:
+    def _finding(self, citation: Citation, with_lines: bool) -> CitationFinding:
         standing = self._standings[citation]
         is_moved = standing.path != citation.path and not citation.is_name
-        finding = Finding(
+        finding = CitationFinding(
             standing.path,
             standing.evidence,
             citation.quote,

@@ -6,14 +6,16 @@ from t2a.memory.evidence.standing import Standing
 from t2a.memory.evidence.text.citing import cited_lines
 from t2a.memory.evidence.text.following import hunks_between
 from t2a.memory.evidence.text.source import source_of
-from t2a.memory.model.citation import Citation, Finding
+from t2a.memory.model.citation import Citation, CitationFinding
 
 _CONTEXT = 2
 _MOST_LINES = 12
 """On each side of a hunk."""
 
 
-def with_cause(history: GitHistory, citation: Citation, standing: Standing, finding: Finding) -> Finding:
+def with_cause(
+    history: GitHistory, citation: Citation, standing: Standing, finding: CitationFinding
+) -> CitationFinding:
     """Add the subject and the hunk of the commit that broke a citation, unless they show a secret."""
     if not standing.commit:
         return finding

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from t2a.memory.evidence.files import Files
 from t2a.memory.evidence.git import GitFailed, fields_of
 from t2a.memory.evidence.project import Project
-from t2a.memory.model.citation import DOUBTED, Finding
+from t2a.memory.model.citation import DOUBTED, CitationFinding
 from t2a.memory.model.fields import Text
 from t2a.memory.model.globs import matches
 
@@ -19,7 +19,7 @@ def is_about(project: Project, text: Text, paths: Sequence[str]) -> bool:
     return is_named or any(matches(glob, path) for glob in _globs_of(project, text) for path in paths)
 
 
-def have_gone(project: Project, text: Text, findings: Sequence[Finding]) -> bool:
+def have_gone(project: Project, text: Text, findings: Sequence[CitationFinding]) -> bool:
     """Say whether every file that a text is about was deleted. One renamed, or yet to come, was not."""
     files, paths, globs = project.files, [finding.path for finding in findings], _globs_of(project, text)
     if any(each.evidence not in DOUBTED for each in findings) or any(map(files.exists, (*paths, *globs))):

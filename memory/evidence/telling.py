@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from t2a.memory.model.citation import DOUBTED, ELSEWHERE, HOLDS, Finding, evidence_of
+from t2a.memory.model.citation import DOUBTED, ELSEWHERE, HOLDS, CitationFinding, evidence_of
 from t2a.memory.model.fields import FACT
 from t2a.memory.model.state import ALIVE, FORGOTTEN, State
 from t2a.memory.model.wordings import RETIRED, RETIRED_IN, UNPROVEN, Wording
@@ -56,7 +56,9 @@ def weighed(
     return {s.id: [_corrected(checkout, s, each, next(found)) for each in s.wordings[start:]] for s in states}
 
 
-def _corrected(checkout: Checkout, state: State, wording: Wording, findings: Sequence[Finding]) -> Wording:
+def _corrected(
+    checkout: Checkout, state: State, wording: Wording, findings: Sequence[CitationFinding]
+) -> Wording:
     """Give a wording its findings, corrected for its kind and for what its writers and confirmers saw."""
     if UNPROVEN in wording.marks and evidence_of(findings) == HOLDS:
         findings = [each._replace(evidence=ELSEWHERE, note=_OTHER_BRANCH) for each in findings]
@@ -69,7 +71,7 @@ def _corrected(checkout: Checkout, state: State, wording: Wording, findings: Seq
     return wording._replace(findings=tuple(findings))
 
 
-def _in_context(finding: Finding, context: str, marks: Sequence[str]) -> Finding:
+def _in_context(finding: CitationFinding, context: str, marks: Sequence[str]) -> CitationFinding:
     if RETIRED_IN + context in marks:
         return finding._replace(evidence=ELSEWHERE, note="no longer bears this out", context_changed=False)
     return finding._replace(context_changed=False) if context in marks else finding

@@ -58,7 +58,7 @@ def citation_from(stored: dict[str, Any]) -> Citation:
     return Citation(**{**known, "project": tuple(stored.get("project", ()))})
 
 
-class Finding(NamedTuple):
+class CitationFinding(NamedTuple):
     """One citation, as a checkout has it."""
 
     path: str
@@ -82,13 +82,13 @@ class Finding(NamedTuple):
         return f"{self.path}:{self.line}" if self.line else self.path
 
 
-def evidence_of(findings: Iterable[Finding]) -> str | None:
+def evidence_of(findings: Iterable[CitationFinding]) -> str | None:
     """Give the evidence of a memory, which is the worst of its citations'."""
     found = {finding.evidence for finding in findings}
     return next((state for state in (ELSEWHERE, GONE, CHANGED, UNCHECKED, HOLDS) if state in found), None)
 
 
-def mark_of(findings: Iterable[Finding], *, is_decision: bool = False) -> str | None:
+def mark_of(findings: Iterable[CitationFinding], *, is_decision: bool = False) -> str | None:
     """Put a memory's evidence in a few words for its reader. None if there is nothing to warn of."""
     findings = list(findings)
     evidence = evidence_of(findings)

@@ -4,7 +4,7 @@ from functools import lru_cache
 from time import localtime, strftime
 from typing import Any, NamedTuple
 
-from t2a.memory.model.citation import ELSEWHERE, HOLDS, Citation, Finding, evidence_of, mark_of
+from t2a.memory.model.citation import ELSEWHERE, HOLDS, Citation, CitationFinding, evidence_of, mark_of
 from t2a.memory.model.fields import DECISION, FACT, FIELDS, Text
 from t2a.memory.model.state import ALIVE, State
 from t2a.store.clock import stamp
@@ -38,7 +38,7 @@ class MemoryRecord(NamedTuple):
     """The paths and globs for which it is recalled, beside those that it cites or names."""
     evidence: str | None = None
     """In this checkout: holds, changed or gone. None if it cites and names nothing of this project."""
-    findings: tuple[Finding, ...] = ()
+    findings: tuple[CitationFinding, ...] = ()
     kind: str = FACT
     """One of fact, decision and lesson."""
     unreviewed: bool = False

@@ -18,7 +18,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from t2a.memory.model.citation import Finding
+from t2a.memory.model.citation import CitationFinding
 from t2a.memory.model.decay import Strength
 from t2a.memory.model.fields import ALWAYS_STORED, DECISION, FACT, Text, text_from
 from t2a.memory.model.wordings import Wording, left_beside, marked
@@ -93,7 +93,7 @@ class State(NamedTuple):
     """Whether the projection scanned all its texts and found no secret. Otherwise a reader must scan them."""
     wordings: tuple[Wording, ...] = ()
     """Every text that stands, oldest first. `text` and `rivals` are the latest, whatever the checkout."""
-    findings: tuple[Finding, ...] = ()
+    findings: tuple[CitationFinding, ...] = ()
     """Never stored. A state that a checkout is told has that checkout's text, and these."""
 
     @property

@@ -6,7 +6,7 @@ Which of them a checkout is told is decided when reading, in `memory/evidence/te
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from t2a.memory.model.citation import Finding, evidence_of
+from t2a.memory.model.citation import CitationFinding, evidence_of
 from t2a.memory.model.fields import Text
 
 UNPROVEN = "unproven"
@@ -34,7 +34,7 @@ class Wording(NamedTuple):
     """The commits of the other wordings that it neither saw nor was seen by."""
     marks: tuple[str, ...] = ()
     """Any of FLAGS, and the digests of the surrounding code with which somebody confirmed it."""
-    findings: tuple[Finding, ...] = ()
+    findings: tuple[CitationFinding, ...] = ()
     """What one checkout says of it. Never stored."""
 
     @property
