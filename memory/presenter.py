@@ -17,7 +17,7 @@ from t2a.store.cache.view import View
 from t2a.store.format.event import Event, Json
 
 if TYPE_CHECKING:
-    from t2a.capsule.tools.comparison import Change, Comparison, Foreseen, Section
+    from t2a.capsule.tools.comparison import Comparison, DiffEntry, Foreseen, Section
 
 _LISTED = 20
 _NOTES = 20
@@ -80,7 +80,7 @@ class MemoryPresenter(Presenter):
     def touched(self, commit: Event) -> Sequence[str]:
         return memories_in(commit)
 
-    def changes_in(self, view: View, commit: Event, limit: int) -> Sequence[Change]:
+    def changes_in(self, view: View, commit: Event, limit: int) -> Sequence[DiffEntry]:
         from t2a.memory.reading.diff import changes_in
 
         return changes_in(view, commit, limit)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from t2a.capsule.protocol.json_text import canonical
 from t2a.capsule.protocol.screening import withheld_if_secret, without_secrets
-from t2a.capsule.tools.comparison import Change, Comparison, Deferred, DiffStep, undo_of
+from t2a.capsule.tools.comparison import Comparison, Deferred, DiffEntry, DiffStep, undo_of
 from t2a.constraints.model.violation import pointer
 from t2a.records import queries
 from t2a.records.model import Record
@@ -98,7 +98,7 @@ def _shown(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def compare(comparison: Comparison, tool: str) -> list[Change]:
+def compare(comparison: Comparison, tool: str) -> list[DiffEntry]:
     steps: dict[str, list[DiffStep]] = {}
     new_records = set()
     for commit in comparison.unsettled:
@@ -113,7 +113,7 @@ def compare(comparison: Comparison, tool: str) -> list[Change]:
         old, new = (queries.get(point, collection, key) for point in (comparison.first, comparison.second))
         return RecordChange(collection, key, old, new, steps[name])
 
-    changes: list[Change] = []
+    changes: list[DiffEntry] = []
     for name in sorted(steps):
         if name in new_records:  # It exists at one point only, so it has changed whatever its value.
             changes.append(Deferred(name, steps[name], read))

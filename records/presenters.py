@@ -6,7 +6,7 @@ from difflib import unified_diff
 
 from t2a.capsule.protocol.json_text import parse_json
 from t2a.capsule.tools.case import Case, Review
-from t2a.capsule.tools.comparison import Change, Comparison, Foreseen, Section
+from t2a.capsule.tools.comparison import Comparison, DiffEntry, Foreseen, Section
 from t2a.capsule.tools.presenter import Presenter, SyncWatch
 from t2a.capsule.tools.task import Task, answer_behind
 from t2a.records import queries, unreviewed
@@ -65,7 +65,7 @@ class RecordsPresenter(Presenter):
     def touched(self, commit: Event) -> Sequence[str]:
         return [change["record"] for change in commit.data["effect"]["changes"]]
 
-    def changes_in(self, view: View, commit: Event, limit: int) -> Sequence[Change]:
+    def changes_in(self, view: View, commit: Event, limit: int) -> Sequence[DiffEntry]:
         changes = []
         for version in queries.written_by(view, commit)[:limit]:
             if version.text:

@@ -67,7 +67,7 @@ class Comparison(NamedTuple):
     """Of those that apply at one point only, by id."""
 
 
-class Change(Protocol):
+class DiffEntry(Protocol):
     """What became of one record."""
 
     @property
@@ -93,19 +93,19 @@ class Change(Protocol):
 class Deferred:
     """Stands in for a change whose two sides are not read until it is shown. It needs its view to be open."""
 
-    def __init__(self, name: str, steps: list[DiffStep], read: Callable[[str], Change]) -> None:
+    def __init__(self, name: str, steps: list[DiffStep], read: Callable[[str], DiffEntry]) -> None:
         self.name, self.steps, self.read = name, steps, read
 
     def __getattr__(self, attribute: str) -> Any:
         return getattr(self.read(self.name), attribute)
 
 
-def in_full(changes: Sequence[Change]) -> list[Change]:
+def in_full(changes: Sequence[DiffEntry]) -> list[DiffEntry]:
     """Read the deferred changes, so that all can be used once their view is closed."""
     return [change.read(change.name) if isinstance(change, Deferred) else change for change in changes]
 
 
-class Foreseen(Change, Protocol):
+class Foreseen(DiffEntry, Protocol):
     @property
     def fate(self) -> str:
         """How it leaves its record, in a few words such as `forgotten`."""
@@ -114,6 +114,6 @@ class Foreseen(Change, Protocol):
 class Section(NamedTuple):
     name: str
     title: str
-    changes: Sequence[Change]
+    changes: Sequence[DiffEntry]
     json_name: str = ""
     """The list that it joins in JSON, if not one of its own name."""

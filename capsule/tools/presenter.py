@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from t2a.capsule.tools.case import Case, Review
-    from t2a.capsule.tools.comparison import Change, Comparison, Foreseen, Section
+    from t2a.capsule.tools.comparison import Comparison, DiffEntry, Foreseen, Section
     from t2a.capsule.tools.task import Task
     from t2a.store.cache.view import View
     from t2a.store.format.event import Event, Json
@@ -38,7 +38,7 @@ class Presenter:
         """List the ids of the records that a commit changed."""
         return ()
 
-    def changes_in(self, view: View, commit: Event, limit: int) -> Sequence[Change]:
+    def changes_in(self, view: View, commit: Event, limit: int) -> Sequence[DiffEntry]:
         """Say what a commit did to the first of those records."""
         return ()
 

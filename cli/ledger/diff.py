@@ -6,7 +6,7 @@ import click
 
 from t2a.capsule.reading import diff as comparing
 from t2a.capsule.reading.diff import Diff
-from t2a.capsule.tools.comparison import Change, Section, telling
+from t2a.capsule.tools.comparison import DiffEntry, Section, telling
 from t2a.capsule.tools.credit import named
 from t2a.cli.ledger.verify import point_named
 from t2a.cli.memory.publishing import format_option, listing
@@ -75,23 +75,23 @@ def _markdown(found: Diff) -> Iterator[str]:
     yield f"From `{found.start.label}` to `{found.end.label}`."
 
 
-def _needs_action(section: Section, change: Change) -> bool:
+def _needs_action(section: Section, change: DiffEntry) -> bool:
     after = change.after if isinstance(change, MemoryChange) else None
     return section.name in _WATCHED or bool(after and (after.unreviewed or after.status == "conflict"))
 
 
-def _entry(change: Change) -> str:
+def _entry(change: DiffEntry) -> str:
     lines = [f"{sign} {line}" for sign, line in _signed_lines(change)]
     notes = [f"# {note}" for note in _notes(change, is_brief=True)]
     return "\n".join([f"@@ {change.name} {change.label} @@", *lines, *notes])
 
 
-def _signed_lines(entry: Change) -> list[tuple[str, str]]:
+def _signed_lines(entry: DiffEntry) -> list[tuple[str, str]]:
     """Every line of a text takes its sign, so that none can pass for another entry or an undo command."""
     return [(sign, line) for sign, text in entry.lines for line in (text or "(purged)").split("\n")]
 
 
-def _notes(entry: Change, *, is_brief: bool = False) -> Iterator[str]:
+def _notes(entry: DiffEntry, *, is_brief: bool = False) -> Iterator[str]:
     steps = [step for step in entry.steps if not (is_brief and step.is_minor)]
     shown = telling(steps, _STEPS_SHOWN)
     for step in shown:

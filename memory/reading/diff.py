@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeGuard
 
 from t2a.capsule.reading.describe import one_line
 from t2a.capsule.tools.case import Review
-from t2a.capsule.tools.comparison import Change, Comparison, Deferred, DiffStep, Section, telling, undo_of
+from t2a.capsule.tools.comparison import Comparison, Deferred, DiffEntry, DiffStep, Section, telling, undo_of
 from t2a.memory.evidence.here import Here
 from t2a.memory.model.fields import CITATIONS, OPTIONAL, in_words, labels_in_words
 from t2a.memory.model.record import NOT_REVIEWED, MemoryRecord, record_of
@@ -129,7 +129,7 @@ def compare(comparison: Comparison) -> list[Section]:
     by_time = "pruned" if first.time < second.time else "added"
     placed = {memory_id: by_time for memory_id in expiring if memory_id not in steps_of}
     placed |= _sections_of_new(present, second.time, steps_of)
-    found: defaultdict[str | None, list[Change]] = defaultdict(list)
+    found: defaultdict[str | None, list[DiffEntry]] = defaultdict(list)
     for memory_id in dict.fromkeys([*steps_of, *expiring]):
         if memory_id in placed:
             own_steps = steps_of.get(memory_id, [])

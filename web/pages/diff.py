@@ -7,7 +7,7 @@ from functools import cache
 from starlette.responses import Response
 
 from t2a.capsule.reading.diff import outline
-from t2a.capsule.tools.comparison import Change, in_full, latest_undo
+from t2a.capsule.tools.comparison import DiffEntry, in_full, latest_undo
 from t2a.capsule.tools.task import find_task
 from t2a.capsule.workflow.policy import policy_at
 from t2a.store.cache.view import View
@@ -53,7 +53,7 @@ def _before(point: str) -> str:
     return point
 
 
-def _offers(visit: Visit, view: View, shown: list[Change]) -> Values:
+def _offers(visit: Visit, view: View, shown: list[DiffEntry]) -> Values:
     """Check each entry's undo. A commit of many records is checked, and offered, on its own page instead."""
     offer = cache(lambda *task_ids: undo_of(visit.workflow.tools, view, task_ids))
     undos, large = {}, {}
