@@ -7,6 +7,7 @@ from t2a.cli.ledger.sync import following, roster_notes, secret_warnings
 from t2a.cli.ledger.verify import read_checkpoint
 from t2a.cli.options import Call
 from t2a.cli.output import plural, progress, say, warn
+from t2a.store import forks
 from t2a.store.audit.checkpoint import Checkpoint
 from t2a.store.errors import InputError
 from t2a.store.format.event import Json
@@ -111,7 +112,7 @@ def _fetch(
 ) -> tuple[Exchange, str | None]:
     """Fetch the team's ledger. If it was begun apart from this home's, return its root instead."""
     try:
-        with progress("Verifying incoming events"):
+        with forks.allowed(), progress("Verifying incoming events"):
             roster = share.roster if share else ""
             options = syncing.SyncOptions(sends=False, roster=roster, checkpoint=checked)
             return syncing.sync(workflow, address, options), None

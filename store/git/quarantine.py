@@ -14,7 +14,7 @@ from t2a.store import disk
 from t2a.store.errors import StoreError
 from t2a.store.git import refs
 from t2a.store.git.objects import Objects
-from t2a.store.git.stock_git import run_git
+from t2a.store.git.stock_git import start_git, wait_for
 from t2a.store.home import Home
 
 SMALL_MAPS = ("core.packedGitLimit=16m", "core.packedGitWindowSize=4m")
@@ -22,25 +22,30 @@ SMALL_MAPS = ("core.packedGitLimit=16m", "core.packedGitWindowSize=4m")
 _REPOSITORY = "incoming.git"
 
 
-class BorrowingObjects(Objects):
-    """A repository's objects and those of another, as Git's alternates give them."""
+class FetchedObjects(Objects):
+    """The objects that a fetch of `head` brought, and those that it borrows from the home."""
 
-    def __init__(self, git_dir: Path, lender: Path) -> None:
+    def __init__(self, git_dir: Path, lender: Path, head: str) -> None:
         super().__init__(git_dir)
         self._lender = Objects(lender)
+        self._counting = None
+        if self._only_pack():  # A first sync. Git counts on another core while the audit begins.
+            count = "rev-list", "--objects", "--count", head
+            self._counting = start_git(git_dir, *count, settings=SMALL_MAPS, as_user=False)
 
-    def pack_of(self, head: str) -> Path | None:
-        """Find the fetched pack, if it holds all that a commit reaches and nothing else."""
+    def exact_pack(self) -> Path | None:
+        """Find the fetched pack, if it holds all that the head reaches and nothing else."""
+        if not (self._counting and (pack := self._only_pack())):
+            return None
+        reached, self._counting = wait_for(self._counting), None
+        with pack.open("rb") as file:
+            held = read_pack_header(file.read)[1]
+        return pack if reached.ok and int(reached.out) == held else None
+
+    def _only_pack(self) -> Path | None:
         packs = list(self.pack_folder.glob("*.pack"))
         elsewhere = chain(self.git_dir.glob("objects/??"), self._lender.git_dir.glob("objects/*/*"))
-        if len(packs) != 1 or any(elsewhere):
-            return None
-        with packs[0].open("rb") as pack:
-            held = read_pack_header(pack.read)[1]
-        reached = run_git(
-            self.git_dir, "rev-list", "--objects", "--count", head, settings=SMALL_MAPS, as_user=False
-        )
-        return packs[0] if reached.ok and int(reached.out) == held else None
+        return packs[0] if len(packs) == 1 and not any(elsewhere) else None
 
     def contains(self, sha: bytes) -> bool:
         """Trust the index of a fetched pack, which Git has just made by hashing every object in it."""
@@ -53,6 +58,9 @@ class BorrowingObjects(Objects):
     def close(self) -> None:
         super().close()
         self._lender.close()
+        if self._counting:
+            with self._counting:
+                self._counting.kill()
 
     def _packed(self, sha: bytes) -> tuple[int, bytes] | None:
         return super()._packed(sha) or self._lender._packed(sha)

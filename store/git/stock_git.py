@@ -5,7 +5,7 @@ import shutil
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from t2a.store.errors import InputError
 
@@ -50,15 +50,29 @@ def run_in_checkout(top: Path, *arguments: str) -> Ran:
     return run_git(None, *arguments, settings=("core.fsmonitor=false",), cwd=top)
 
 
-def run_git(
+def run_git(git_dir: Path | None, *arguments: str, **options: Any) -> Ran:
+    """Run Git to its end. The options are those of `start_git`."""
+    return wait_for(start_git(git_dir, *arguments, **options))
+
+
+def wait_for(git: subprocess.Popen[bytes]) -> Ran:
+    with git:
+        try:
+            out, err = git.communicate()
+        finally:
+            git.kill()  # If the wait was interrupted.
+    return Ran(git.returncode == 0, out.decode(errors="replace"), err.decode(errors="replace"))
+
+
+def start_git(
     git_dir: Path | None,
     *arguments: str,
     settings: tuple[str, ...] = (),
     as_user: bool = True,
     private: Sequence[tuple[str, str]] = (),
     cwd: Path | None = None,
-) -> Ran:
-    """`as_user` keeps the user's configuration, with its credentials and proxies; `settings` override it.
+) -> subprocess.Popen[bytes]:
+    """Start Git. `as_user` keeps the user's configuration and credentials, and `settings` override it.
 
     `private` settings go through the environment, since other users can see a command line.
     """
@@ -73,11 +87,11 @@ def run_git(
     options = [word for setting in settings for word in ("-c", setting)]
     if git_dir:
         options += ["--git-dir", str(git_dir)]
-    ran = subprocess.run(
+    return subprocess.Popen(
         [shutil.which("git") or "git", *options, *arguments],
         stdin=subprocess.DEVNULL,
-        capture_output=True,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
         cwd=cwd,
         env={**env, "LANGUAGE": "en"},
     )
-    return Ran(ran.returncode == 0, ran.stdout.decode(errors="replace"), ran.stderr.decode(errors="replace"))

@@ -18,7 +18,7 @@ from t2a.store.format.event import Event
 from t2a.store.git import history
 from t2a.store.git.history import Link
 from t2a.store.git.objects import Objects
-from t2a.store.git.quarantine import BorrowingObjects
+from t2a.store.git.quarantine import FetchedObjects
 from t2a.store.ledger.ledger import READER_PATIENCE, Ledger
 from t2a.store.remote import causes
 from t2a.store.remote.address import Address
@@ -155,7 +155,7 @@ class Inspector(NamedTuple):
             well_built=on_trust if has_same_commits else (),
         )
         audit.extend(cache, list(links.values()), reach, reach[head].tree)
-        if (lost := audit.report.lost_object()) and isinstance(objects, BorrowingObjects):
+        if (lost := audit.report.lost_object()) and isinstance(objects, FetchedObjects):
             raise causes.damaged(self.address, f"  {lost}")
         if audit.report.problems:
             raise self._tampered(audit.report.problems)

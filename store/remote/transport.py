@@ -13,7 +13,7 @@ from t2a.store.errors import Damage, HeadMoved
 from t2a.store.git import history, refs
 from t2a.store.git.objects import Objects
 from t2a.store.git.publish import publish
-from t2a.store.git.quarantine import SMALL_MAPS, BorrowingObjects, borrow_objects
+from t2a.store.git.quarantine import SMALL_MAPS, FetchedObjects, borrow_objects
 from t2a.store.git.refs import BRANCH
 from t2a.store.git.stock_git import Ran, configuration_of, has_git, run_git
 from t2a.store.git.variants import is_set
@@ -132,7 +132,7 @@ class GitRemote:
                 f"{self._address} did not send a whole history; nothing was changed. If it is a shallow "
                 f"clone, run `git fetch --unshallow` there. Git said:\n{self._said(ran)}"
             )
-        return head, BorrowingObjects(self._git_dir, self._ledger_dir)
+        return head, FetchedObjects(self._git_dir, self._ledger_dir, head)
 
     def _without_second_look(self) -> tuple[str, ...]:
         """Skip Git's check of a fetch, which reads a tree of every event. The audit reads all that is new."""

@@ -15,7 +15,7 @@ from t2a.store.git import history, pack_tiers, pack_writer
 from t2a.store.git.commits import Tip
 from t2a.store.git.history import Link
 from t2a.store.git.publish import adopt, publish
-from t2a.store.git.quarantine import BorrowingObjects
+from t2a.store.git.quarantine import FetchedObjects
 from t2a.store.ledger.erasure import purged_texts
 from t2a.store.ledger.ledger import Ledger
 from t2a.store.ledger.transaction import new_merge
@@ -83,11 +83,7 @@ def _publish(
     objects, theirs = ledger.objects, incoming.head
     pack_writer.recover(objects.git_dir)
     fetched = incoming.objects
-    if (
-        not footing.head
-        and isinstance(fetched, BorrowingObjects)
-        and (pack := fetched.pack_of(theirs.commit))
-    ):
+    if not footing.head and isinstance(fetched, FetchedObjects) and (pack := fetched.exact_pack()):
         adopt(objects, pack, theirs.commit)
         return theirs.tip, theirs.tip, None
     event_of = {link.commit: link.event_id for link in incoming.new}
