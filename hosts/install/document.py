@@ -10,7 +10,7 @@ from t2a.hosts.settings.files import BadFile, read_file
 from t2a.hosts.settings.json_edit import Keys
 
 
-class Document:
+class Settings:
     def __init__(self, path: Path, text: str, made: set[str]) -> None:
         """`made` names the sections that t2a made, and is kept up to date."""
         self.path, self.made, self.is_toml = path, made, path.suffix == ".toml"
@@ -50,8 +50,8 @@ class Document:
             self.remove(keys[:-1])
 
 
-def look_at(path: Path) -> Document:
+def look_at(path: Path) -> Settings:
     """Read a file that is not to be edited. One that is missing or broken is empty."""
     with suppress(BadFile, OSError):
-        return Document(path, read_file(path).text or "", set())
-    return Document(path, "", set())
+        return Settings(path, read_file(path).text or "", set())
+    return Settings(path, "", set())

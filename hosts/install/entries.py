@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from t2a.hosts.install.commands import Commands, is_our_server, parts_of, runs_brief
-from t2a.hosts.install.document import Document
+from t2a.hosts.install.document import Settings
 from t2a.hosts.known.dialect import BRIEF
 from t2a.hosts.known.host import SERVER, Host
 from t2a.hosts.settings import toml_edit
@@ -17,11 +17,11 @@ class UserOwned(Exception):
     """The user has something of their own in the place, and it stays."""
 
 
-def our_server(host: Host, file: Document) -> dict[str, Any]:
+def our_server(host: Host, file: Settings) -> dict[str, Any]:
     return server if is_our_server(server := file.get(*host.server_keys, SERVER)) else {}
 
 
-def add_server(host: Host, commands: Commands, file: Document) -> None:
+def add_server(host: Host, commands: Commands, file: Settings) -> None:
     file.require(host.server_keys)
     if file.get(*host.server_keys, SERVER) is not None and not our_server(host, file):
         raise UserOwned(f"it has a server named {SERVER} that t2a did not write. Remove that to get ours.")
@@ -32,7 +32,7 @@ def add_server(host: Host, commands: Commands, file: Document) -> None:
     _put_in_server(host, file, commands.server(host) | fields_for(host, our_server(host, file)))
 
 
-def approve_tools(host: Host, file: Document) -> None:
+def approve_tools(host: Host, file: Settings) -> None:
     if server := our_server(host, file):
         _put_in_server(host, file, {**host.server_approval, **server})
 
@@ -49,7 +49,7 @@ def fields_for(host: Host, server: Mapping[str, Any]) -> dict[str, Any]:
     return fields
 
 
-def _put_in_server(host: Host, file: Document, fields: Mapping[str, Any]) -> None:
+def _put_in_server(host: Host, file: Settings, fields: Mapping[str, Any]) -> None:
     changed = {key: value for key, value in fields.items() if our_server(host, file).get(key) != value}
     if not file.is_toml:
         for key, value in changed.items():
@@ -58,7 +58,7 @@ def _put_in_server(host: Host, file: Document, fields: Mapping[str, Any]) -> Non
         file.set_text(toml_edit.put(file.text, host.server_keys[0], SERVER, changed))
 
 
-def remove_server(host: Host, file: Document) -> None:
+def remove_server(host: Host, file: Settings) -> None:
     if our_server(host, file) and file.is_toml:
         file.set_text(toml_edit.remove(file.text, host.server_keys[0], SERVER))
         for key in file.made & host.mcp_file_settings.keys():
@@ -67,20 +67,20 @@ def remove_server(host: Host, file: Document) -> None:
         file.remove((*host.server_keys, SERVER))
 
 
-def our_hooks(host: Host, file: Document) -> dict[tuple[str | int, ...], Any]:
+def our_hooks(host: Host, file: Settings) -> dict[tuple[str | int, ...], Any]:
     """Find t2a's hooks, by their keys in the settings."""
     found = (item for each in host.hooks for item in _hooks_at(host, file, each.event).items())
     return {keys: hook for keys, hook in found if parts_of(hook)}
 
 
-def _hooks_at(host: Host, file: Document, event: str) -> dict[tuple[str | int, ...], Any]:
+def _hooks_at(host: Host, file: Settings, event: str) -> dict[tuple[str | int, ...], Any]:
     places: list[tuple[str | int, ...]] = [("hooks", event)]
     if host.groups_hooks:
         places = [("hooks", event, group, "hooks") for group in range(len(file.listed("hooks", event)))]
     return {(*keys, index): hook for keys in places for index, hook in enumerate(file.listed(*keys))}
 
 
-def add_hooks(host: Host, commands: Commands, parts: Collection[str], file: Document) -> None:
+def add_hooks(host: Host, commands: Commands, parts: Collection[str], file: Settings) -> None:
     """Add the hooks for these parts, or point those that are there at this installation."""
     at_start = _hooks_at(host, file, host.hooks[0].event).values()
     if any(runs_brief(hook) and not parts_of(hook) for hook in at_start):
@@ -104,7 +104,7 @@ def add_hooks(host: Host, commands: Commands, parts: Collection[str], file: Docu
             file.put((*present[0][0], "command"), wanted["command"])
 
 
-def remove_hooks(host: Host, file: Document) -> None:
+def remove_hooks(host: Host, file: Settings) -> None:
     for keys in reversed(our_hooks(host, file)):
         has_company = host.groups_hooks and file.listed(*keys[:-1])[1:]
         file.remove(keys if has_company else keys[:3])
@@ -112,7 +112,7 @@ def remove_hooks(host: Host, file: Document) -> None:
         file.remove(["version"])
 
 
-def rules_in(host: Host, file: Document) -> list[str]:
+def rules_in(host: Host, file: Settings) -> list[str]:
     """List the allow rules, ours and the user's. A whole file counts as one."""
     return list(map(str, file.listed(*host.allow_keys))) if host.allow_keys else [file.text]
 
@@ -121,7 +121,7 @@ def is_harmful(host: Host, rule: str) -> bool:
     return bool(host.harmful_rule and re.search(host.harmful_rule, rule))
 
 
-def add_rules(host: Host, commands: Commands, file: Document) -> None:
+def add_rules(host: Host, commands: Commands, file: Settings) -> None:
     """Add each rule and count it as made, so that one which the user already had is never removed."""
     rules = host.allow_rules(commands.memory)
     if host.allow_keys:
@@ -134,7 +134,7 @@ def add_rules(host: Host, commands: Commands, file: Document) -> None:
         file.set_text("".join(f"{line}\n" for line in (_HEADING, *rules)))
 
 
-def remove_rules(host: Host, file: Document) -> None:
+def remove_rules(host: Host, file: Settings) -> None:
     """Remove our allow rules. An approval of the tools goes with the server."""
     if host.allow_keys:
         for index, rule in reversed(list(enumerate(rules_in(host, file)))):

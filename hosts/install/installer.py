@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from t2a.hosts.install import checkout, entries
 from t2a.hosts.install.commands import Commands
-from t2a.hosts.install.document import Document
+from t2a.hosts.install.document import Settings
 from t2a.hosts.install.entries import UserOwned
 from t2a.hosts.install.manifest import ITSELF, Manifest, digest_of
 from t2a.hosts.install.steps import has_harmful_rules, installed, with_former
@@ -24,7 +24,7 @@ KIT = ("t2a-tool-author",)
 _TEMPLATES = Path(__file__).parent.with_name("skills")
 
 Action = Literal["created", "updated", "unchanged", "removed", "kept", "failed"]
-SettingsEdit = Callable[[Document], None]
+SettingsEdit = Callable[[Settings], None]
 
 
 class FileChange(NamedTuple):
@@ -166,7 +166,7 @@ class Installer:
     def _add_entry(self, host: Host, edit: SettingsEdit, file: TextFile) -> Action | None:
         if file.path.suffix == ".json" and not host.accepts_comments:
             json_edit.refuse_comments(file.text or "")
-        document = Document(file.path, file.text or "", {ITSELF} if file.text is None else set())
+        document = Settings(file.path, file.text or "", {ITSELF} if file.text is None else set())
         edit(document)
         if not document.text and file.text is None:
             return None
@@ -177,7 +177,7 @@ class Installer:
     def _remove_entry(self, edit: SettingsEdit, file: TextFile) -> Action | None:
         if file.text is None or SERVER not in file.text:
             return None
-        document = Document(file.path, file.text, self._manifest.made_in(file.path))
+        document = Settings(file.path, file.text, self._manifest.made_in(file.path))
         edit(document)
         if document.text == file.text:
             return None
