@@ -34,7 +34,7 @@ def _entry(record: JsonRecord) -> ImportEntry:
 
 def _value(record: JsonRecord, name: str) -> Any:
     field, value = FIELDS[name], record.get(name, FIELDS[name].shape)
-    if field.choices and value and value not in field.choices:
+    if field.choices and record.fields[name] not in (None, *field.choices):
         raise record.wrong(name, "one of " + ", ".join(field.choices))
     if field.shape is STRING and len(value) > field.longest:
         cause = f'"{name}" has {len(value):,} characters'
