@@ -2,6 +2,7 @@
 
 Compiling the phrases takes far longer than matching them, and a command that stores one memory pays for
 every pattern it touches. So a pattern is first read for its cues: the words without which it cannot match.
+For `no (?:real )?(?:need|point)`, the text must hold "no ", and one of "need" and "point".
 """
 
 import re
@@ -11,11 +12,19 @@ from functools import cache
 _ESCAPE_OR_CLASS = r"\\.|\[[^]]*]"
 MAX_NESTING = 8
 """How deep the groups of a pattern may nest. A deeper one would be misread."""
-_INSIDE_GROUP = r"[^()]*+(?:\(" * (MAX_NESTING - 1) + r"[^()]*+" + r"\)[^()]*+)*+" * (MAX_NESTING - 1)
+
+
+def _balanced(depth: int) -> str:
+    """Make a pattern for text whose brackets are balanced, and nest at most so deep."""
+    plain = r"[^()]*+"
+    return rf"{plain}(?:\({_balanced(depth - 1)}\){plain})*+" if depth else plain
+
+
 _PIECE = (
-    r"((?:[^()|.^$+?*{](?![?*{]))+)|(\|)"  # A literal, or the end of an alternative.
-    rf"|(?:\((\?[:=]|\?<=|\?P<\w+>)?({_INSIDE_GROUP})\)|.)"  # A group and how it opens, or anything else.
-    r"([?*]|\{[\d,]*})?"  # What may make that optional.
+    r"((?:[^()|.^$+?*{](?![?*{]))+)"  # A literal, of which no character is optional;
+    r"|(\|)"  # or the end of an alternative;
+    rf"|(?:\((\?[:=]|\?<=|\?P<\w+>)?({_balanced(MAX_NESTING - 1)})\)|.)"  # or a group, or anything else,
+    r"([?*]|\{[\d,]*})?"  # with what may make that optional.
 )
 
 
