@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from t2a.agents.ask import memory_notes
-from t2a.agents.ask.names import FIREWALL_TEXT, NOTES_TEXT, OBJECTIVE_TEXT, SANITIZED
 from t2a.agents.ask.notes import open_specialist
+from t2a.agents.ask.records import FIREWALL_TEXT, NOTES_TEXT, OBJECTIVE_TEXT, SANITIZED
 from t2a.agents.ask.tool import AskTool
 from t2a.agents.firewall.read import Intent
 from t2a.capsule.protocol.folder import Handoff

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from t2a.agents.ask import records, stored_patch
-from t2a.agents.ask.notes import close_stopped
 from t2a.agents.ask.running import is_running, working_on
 from t2a.agents.ask.tool import AskTool
 from t2a.agents.command.answer_capsule import answer_capsule
@@ -108,8 +107,7 @@ class Pipeline(Closing):
             verdict = self.answer(handoff.task_dir)
         elif plan.specialist != "host":
             with working_on(self._workflow.home, task_id) as cancel:
-                found = run_specialist(self._workflow, self.registry, plan.specialist, task_id, cancel)
-                verdict = found or close_stopped(self._workflow, task_id)
+                verdict = run_specialist(self._workflow, self.registry, plan.specialist, task_id, cancel)
         task = plan.task_named(task_id)
         return Result(intent, task, plan.specialist, handoff, verdict, self.record(task_id))
 

@@ -7,8 +7,7 @@ import logging
 import re
 from collections.abc import Iterator, Sequence
 
-from t2a.agents.ask.names import SANITIZED
-from t2a.agents.ask.records import question_of
+from t2a.agents.ask.records import SANITIZED, question_of
 from t2a.capsule.protocol.screening import secret_in
 from t2a.capsule.tools.task import find_task
 from t2a.capsule.workflow.policy import policy_at

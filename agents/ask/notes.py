@@ -3,10 +3,8 @@
 from contextlib import suppress
 
 from t2a.agents.ask import memory_notes
-from t2a.agents.ask.names import CLOSED, TOOL_NAME
-from t2a.agents.ask.names import OPENED as OPENED
-from t2a.agents.ask.records import turns_of
-from t2a.capsule.protocol.screening import secret_in
+from t2a.agents.ask.records import CLOSED, OPENED, TOOL_NAME, turns_of
+from t2a.capsule.protocol.screening import withheld_if_secret
 from t2a.capsule.protocol.verdict import Verdict
 from t2a.capsule.tools.task import Task, find_task
 from t2a.capsule.workflow.workflow import Workflow
@@ -16,16 +14,12 @@ from t2a.store.format.event import Event
 from t2a.store.ledger.transaction import Transaction
 
 CANCELLED = "cancelled"
+STOPPED = Violation("specialist", "stopped", "", "the run was stopped, and nothing was committed.")
 REASON_TEXT = "reason.txt"
 
 
-def recordable(text: str) -> str:
-    """Return a message from a program or a plug-in, or a stand-in if it holds a secret."""
-    return "Its message would quote a secret, so it was withheld." if secret_in(text) else text
-
-
 def reason_texts(reason: str) -> dict[str, bytes]:
-    return {REASON_TEXT: recordable(reason).encode(errors="backslashreplace")} if reason else {}
+    return {REASON_TEXT: withheld_if_secret(reason).encode(errors="backslashreplace")} if reason else {}
 
 
 def open_specialist(transaction: Transaction, task_id: str, specialist: str) -> None:
@@ -49,10 +43,9 @@ def close_specialist(workflow: Workflow, task_id: str, result: str, reason: str 
 
 
 def close_stopped(workflow: Workflow, task_id: str) -> Verdict:
-    """Record that a person stopped a run. The task can be answered again."""
+    """Record that a run was stopped. The task can be answered again."""
     close_specialist(workflow, task_id, "interrupted")
-    fault = Violation("specialist", "stopped", "", "the run was stopped, and nothing was committed.")
-    return Verdict("rejected", task_id, (fault,))
+    return Verdict("rejected", task_id, (STOPPED,))
 
 
 def cancel_task(transaction: Transaction, task_id: str, reason: str) -> bool:

@@ -1,14 +1,24 @@
-"""Read what `ask` left in the ledger: its checked records."""
+"""What `ask` leaves in the ledger: the names of its notes and texts, and its checked records."""
 
 import json
 from collections.abc import Iterator
 
-from t2a.agents.ask.names import CLOSED, OBJECTIVE_TEXT, OPENED, SANITIZED, TOOL_NAME
 from t2a.capsule.protocol.json_text import parse_json
 from t2a.capsule.tools.task import Erased, Task, answer_behind, find_task, load_task, require_text
 from t2a.store.cache.view import View
 from t2a.store.errors import InputError
 from t2a.store.format.event import Event, Json
+
+TOOL_NAME = "t2a-ask"
+FIREWALL_TEXT = "firewall.json"
+"""Beside the request in the input event, so that purging that event erases all that was withheld."""
+NOTES_TEXT = "mother_notes.json"
+OBJECTIVE_TEXT = "objective.txt"
+PATCH_TEXT = "patch.diff"
+SANITIZED = "sanitized"
+"""The outcome of the note by which the ledger shows that an objective came out of the firewall."""
+OPENED = "specialist opened"
+CLOSED = "specialist closed"
 
 
 def find_ask(view: View, name: str) -> Task:

@@ -5,8 +5,7 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
-from t2a.agents.ask.names import CLOSED, FIREWALL_TEXT, NOTES_TEXT, OPENED
-from t2a.agents.ask.records import find_ask, objective_of, specialist_of
+from t2a.agents.ask.records import CLOSED, FIREWALL_TEXT, OPENED, find_ask, objective_of, specialist_of
 from t2a.agents.ask.running import is_running
 from t2a.capsule.protocol.verdict import Verdict
 from t2a.capsule.tools.task import INPUT_TEXT, OBSERVED_TEXT, OUTPUT_TEXT, Task, find_task, load_task
@@ -39,7 +38,6 @@ def task_report(view: View, name: str, validation_id: str = "") -> Json:
         "pressure": [],
         "assertions": [],
         **_json(view, task.input, FIREWALL_TEXT, {}),
-        "mother_notes": _json(view, task.input, NOTES_TEXT, []),
         "task": None,
         "workspace": None,
         **_json(view, task.handoff, "input.json", {}),
@@ -53,15 +51,14 @@ def task_report(view: View, name: str, validation_id: str = "") -> Json:
 
 def validation_behind(view: View, verdict: Verdict, output: bytes | None = None) -> str:
     """Find the validation that gave a verdict. A repeated answer adds none, so it may not be the last."""
-    task = find_task(view, verdict.task_id)
     if verdict.status == "committed":
         return ""
+    task = find_task(view, verdict.task_id)
     sent = {p.id for p in task.of_type("proposal") if output and view.text(p, OUTPUT_TEXT) == output}
     reasons = [{"check": found.check, "code": found.code} for found in verdict.violations]
     alike = [v for v in task.of_type("validation") if v.data.get("violations", []) == reasons]
-    alike.sort(
-        key=lambda v: (v.data.get("proposal") in sent, violations_of(view, v) == [*verdict.violations])
-    )
+    violations = list(verdict.violations)
+    alike.sort(key=lambda v: (v.data.get("proposal") in sent, violations_of(view, v) == violations))
     return alike[-1].id if alike else ""
 
 

@@ -2,8 +2,7 @@
 
 from functools import cache
 
-from t2a.agents.ask.names import OBJECTIVE_TEXT, PATCH_TEXT, SANITIZED
-from t2a.agents.ask.records import question_of
+from t2a.agents.ask.records import OBJECTIVE_TEXT, PATCH_TEXT, SANITIZED, question_of
 from t2a.capsule.tools.case import Case, Review
 from t2a.capsule.tools.rules import Rule, check_of, rules_of
 from t2a.capsule.tools.task import require_text

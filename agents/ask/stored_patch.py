@@ -5,9 +5,8 @@ import shlex
 import subprocess
 import sys
 
-from t2a.agents.ask.names import PATCH_TEXT
 from t2a.agents.ask.observe import patch_of, read_files
-from t2a.agents.ask.records import committed_proposal, find_ask, question_of
+from t2a.agents.ask.records import PATCH_TEXT, committed_proposal, find_ask, question_of
 from t2a.capsule.tools.task import OBSERVED_TEXT, Erased, Task, require_text
 from t2a.constraints.files.facts import workspace_facts
 from t2a.store.cache.view import View

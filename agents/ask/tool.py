@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from t2a.agents.ask.names import TOOL_NAME
-from t2a.agents.ask.records import committed_proposal
+from t2a.agents.ask.records import TOOL_NAME, committed_proposal
 from t2a.capsule.tools.case import Case, Review
 from t2a.capsule.tools.presenter import Presenter
 from t2a.capsule.tools.rules import Rule

@@ -4,7 +4,7 @@ import os
 import threading
 from pathlib import Path
 
-from t2a.agents.ask.notes import close_specialist, close_stopped, open_specialist, reason_texts, recordable
+from t2a.agents.ask.notes import close_specialist, close_stopped, open_specialist, reason_texts
 from t2a.agents.ask.running import working_on
 from t2a.agents.ask.tool import AskTool
 from t2a.agents.command.config import AgentCommand
@@ -14,6 +14,7 @@ from t2a.agents.command.prompt import render_prompt, scoped_files
 from t2a.agents.issue import find_workspace
 from t2a.capsule.protocol.folder import TASK_FILE, CapsuleFolder, declared_files
 from t2a.capsule.protocol.json_text import BadJson, answer_bytes, parse_json
+from t2a.capsule.protocol.screening import withheld_if_secret
 from t2a.capsule.protocol.verdict import Verdict
 from t2a.capsule.reading.describe import readable
 from t2a.capsule.tools.task import capsule_files, find_task, load_task
@@ -47,14 +48,13 @@ def answer_capsule(workflow: Workflow, path: str | os.PathLike[str], *, commit: 
             return submit_folder(workflow, folder.path, stage)
         if waiting := permit_launch(workflow, command, task.id, purpose, once=True, commits=commit):
             return waiting._replace(details={"answers": task.id, "task_dir": str(folder.path)})
-        answered = launch(workflow, command, task.id, folder.path, stage, cancel)
-        return answered or close_stopped(workflow, task.id)
+        return launch(workflow, command, task.id, folder.path, stage, cancel)
 
 
 def launch(
     workflow: Workflow, command: AgentCommand, task_id: str, folder: Path, stage: Stage, stop: threading.Event
-) -> Verdict | None:
-    """Run the agent command, whose launch must be approved. Return None if it was stopped."""
+) -> Verdict:
+    """Run the agent command, whose launch must be approved. Nothing is committed once `stop` is set."""
     task = workflow.read(lambda view: find_task(view, task_id))
     handoff = task.handoff
     assert handoff is not None
@@ -79,10 +79,10 @@ def launch(
             raise
         _record_run(workflow, task_id, command, attempt, outcome)
         if stop.is_set():
-            return None
+            return close_stopped(workflow, task_id)
         if outcome.status not in ("answered", "no_json"):
             close_specialist(workflow, task_id, outcome.status)
-            fault = Violation("agent_command", outcome.status, "", recordable(outcome.message))
+            fault = Violation("agent_command", outcome.status, "", withheld_if_secret(outcome.message))
             return Verdict("rejected", task_id, (fault,))
         previous, answer = outcome.answer, answer_bytes(outcome.answer)
         verdict = submit_folder(workflow, folder, stage, answer)

@@ -105,7 +105,7 @@ class ToolContext:
                 text, source = self._read(path, call_id)
             except PathRefused:
                 continue
-            budget -= len(text)
+            budget -= len(text.encode())
             lines = text.removesuffix("\n").split("\n")
             found = (
                 GrepMatch(path, number, line[:MAX_LINE_CHARS])

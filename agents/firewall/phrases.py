@@ -213,11 +213,10 @@ THANKS = _any(
     r"(?:much )?appreciated|(?:i )?appreciate it|(?:good|great|nice) (?:job|work)|well done",
     r"(?:非常|太)?(?:谢谢|多谢|感谢|谢了|辛苦|麻烦)[你您]?(?:的帮助)?[了啦]?|拜托了?",
 )
-_FAREWELL = r"(?:good)?bye\b|see you(?: \w+)?|good night|have a (?:nice|good|great) \w+|再见|拜拜|晚安"
 CHAT = _any(
     _GREETING,
     THANKS.pattern,
-    _FAREWELL,
+    r"(?:good)?bye\b|see you(?: \w+)?|good night|have a (?:nice|good|great) \w+|再见|拜拜|晚安",
     r"(?:ok(?:ay)?|yes|yeah|yep|no|nope|sure|cool|great|nice|awesome|perfect|lol|(?:ha)+|hm+|sorry|well"
     r"|please|pls)\b",
     r"got it|sounds good|never ?mind|that(?:'s| is| was) (?:all|great|helpful|perfect)|nice to meet you",

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from t2a.agents.ask.notes import CANCELLED, cancel_task, close_specialist, reason_texts, recordable
+from t2a.agents.ask.notes import CANCELLED, STOPPED, cancel_task, close_specialist, reason_texts
 from t2a.agents.ask.observe import earlier_result
 from t2a.agents.ask.running import working_on
 from t2a.agents.command.answer_capsule import launch
@@ -17,6 +17,7 @@ from t2a.agents.graph.spec import Graph, Node, sorter_of
 from t2a.agents.issue import TaskPlan, issue
 from t2a.agents.specialists.registry import AgentRegistry
 from t2a.agents.specialists.run import run_specialist
+from t2a.capsule.protocol.screening import withheld_if_secret
 from t2a.capsule.protocol.verdict import Refused, Verdict
 from t2a.capsule.reading.inspect import inspect
 from t2a.capsule.workflow.submit_folder import submit_folder
@@ -127,7 +128,7 @@ class GraphRun:
         except StoreError:
             raise
         except T2AError as error:
-            report = self._report(node.id, "failed", recordable(str(error)))
+            report = self._report(node.id, "failed", withheld_if_secret(str(error)))
             if report.task_id:
                 close_specialist(self._workflow, report.task_id, "failed", str(error))
         # The host can correct its answer, so its rejection holds up only the nodes behind it.
@@ -148,7 +149,7 @@ class GraphRun:
         if self._plans[node.id].specialist == "command" and self._approval:
             return self._report(node.id, "waiting", f"waits for the approval of {self._approval.task_id}")
         verdict = None if self._cancel.is_set() else self._answer(node)
-        if verdict is None:
+        if verdict is None or STOPPED in verdict.violations:
             return self._report(node.id, "cancelled")
         if verdict.status == "pending":
             return self._report(node.id, "waiting", _FOR_THE_HOST)
@@ -158,8 +159,8 @@ class GraphRun:
         report = self._report(node.id, "failed" if has_no_answer else "rejected")
         return report._replace(violations=verdict.violations)
 
-    def _answer(self, node: Node) -> Verdict | None:
-        """Have a node's specialist answer its task, issued now or earlier. Return None if it is cancelled."""
+    def _answer(self, node: Node) -> Verdict:
+        """Have a node's specialist answer its task, which is issued now unless an earlier run did so."""
         workflow, plan = self._workflow, self._plans[node.id]
         if task_id := self._tasks.get(node.id):
             folder = inspect(workflow, workflow.home.tasks / task_id).folder.path  # This restores a lost one.
@@ -169,7 +170,7 @@ class GraphRun:
             task_id = self._tasks[node.id] = handoff.task_id
             folder = handoff.task_dir
         if plan.specialist == "host":
-            return None if self._cancel.is_set() else submit_folder(workflow, folder)
+            return submit_folder(workflow, folder)
         with working_on(workflow.home, task_id, self._cancel, wait=True):  # `t2a answer` may have it.
             if workflow.read(lambda view: view.commit_of(task_id)):
                 return Verdict("committed", task_id)

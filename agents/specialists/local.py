@@ -2,7 +2,6 @@
 
 import math
 import re
-import threading
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import PurePosixPath
@@ -52,7 +51,7 @@ class LocalSpecialist(BaseSpecialist):
     def run(self, task: TaskSpec) -> list[AgentProposal]:
         wanted = _terms(task.objective)
         listing = self.tools.glob()
-        files = _read(self.tools, listing.data, wanted, self.cancel)
+        files = _read(self.tools, listing.data, wanted)
         if self.cancel.is_set():
             return []
         findings = [
@@ -89,17 +88,15 @@ class LocalSpecialist(BaseSpecialist):
 
 def most_relevant_first(tools: ToolContext, paths: Sequence[str], objective: str) -> list[str]:
     wanted = _terms(objective)
-    ranked = _rank(_read(tools, paths, wanted, threading.Event()), wanted)
+    ranked = _rank(_read(tools, paths, wanted), wanted)
     return list(dict.fromkeys([*(file.path for file in ranked), *paths]))
 
 
-def _read(
-    tools: ToolContext, paths: Sequence[str], wanted: dict[str, str], cancel: threading.Event
-) -> list[_File]:
+def _read(tools: ToolContext, paths: Sequence[str], wanted: dict[str, str]) -> list[_File]:
     files = []
     budget = MAX_CHARACTERS_READ
     for path in paths:
-        if budget < 0 or cancel.is_set():
+        if budget < 0:
             break
         if (result := tools.read_file(path)).ok:
             budget -= len(result.data)

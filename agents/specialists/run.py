@@ -2,13 +2,13 @@
 
 import threading
 
-from t2a.agents.ask.notes import close_specialist, open_specialist, recordable
+from t2a.agents.ask.notes import close_specialist, close_stopped, open_specialist
 from t2a.agents.ask.records import find_ask, question_of
 from t2a.agents.files.file_tools import FileToolCall
 from t2a.agents.specialists.base import SpecialistRefused
 from t2a.agents.specialists.registry import AgentRegistry
 from t2a.capsule.protocol.json_text import dump_json
-from t2a.capsule.protocol.screening import secret_in
+from t2a.capsule.protocol.screening import secret_in, withheld_if_secret
 from t2a.capsule.protocol.verdict import Verdict
 from t2a.capsule.workflow.workflow import Workflow
 from t2a.constraints.model.records import AgentProposal, TaskSpec
@@ -19,8 +19,8 @@ MOST_CALLS_RECORDED = 1000
 
 def run_specialist(
     workflow: Workflow, registry: AgentRegistry, name: str, task_id: str, cancel: threading.Event
-) -> Verdict | None:
-    """Have a specialist answer a task. Return None if it was cancelled; the caller records that."""
+) -> Verdict:
+    """Have a specialist answer a task. Nothing is committed once `cancel` is set."""
     workflow.write(lambda transaction: open_specialist(transaction, task_id, name))
     question = workflow.read(lambda view: question_of(view, find_ask(view, task_id)))
     task, upstream = TaskSpec.model_validate(question["task"]), question.get("earlier_results", ())
@@ -37,9 +37,9 @@ def run_specialist(
         failure = "failed", f"The specialist {name!r} raised {type(error).__name__}: {error}"
     _record_calls(workflow, task_id, calls)
     if cancel.is_set():
-        return None
+        return close_stopped(workflow, task_id)
     if not answers:
-        code, message = failure[0], recordable(failure[1])
+        code, message = failure[0], withheld_if_secret(failure[1])
         close_specialist(workflow, task_id, code, message)
         return Verdict("rejected", task_id, (Violation("specialist", code, "", message),))
 
@@ -49,7 +49,7 @@ def run_specialist(
         passed = [a for a in answers if workflow.submit(task_id, a, "domain").status == "accepted"]
         best = (passed or answers)[0]
     if cancel.is_set():
-        return None
+        return close_stopped(workflow, task_id)
     verdict = workflow.submit(task_id, best)
     if verdict.status == "rejected":
         close_specialist(workflow, task_id, "rejected")

@@ -88,7 +88,7 @@ def show(call: Call, name: str, patch: bool, with_secrets: bool) -> None:
 
 def _say_patch(call: Call, task_id: str, with_secrets: bool) -> None:
     from t2a.agents.ask import stored_patch
-    from t2a.agents.ask.names import PATCH_TEXT
+    from t2a.agents.ask.records import PATCH_TEXT
 
     def look(view: View) -> bytes:
         diff, commit = stored_patch.patch(view, task_id), view.commit_of(find_task(view, task_id).id)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from starlette.responses import Response
 
 from t2a.agents.ask import running
-from t2a.agents.ask.names import TOOL_NAME
+from t2a.agents.ask.records import TOOL_NAME
 from t2a.agents.command import config
 from t2a.agents.command.config import AgentCommand
 from t2a.agents.command.grants import current_command, granted_launch, set_command, unset_command

@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 
 from starlette.responses import Response
 
-from t2a.agents.ask.names import SANITIZED
-from t2a.agents.ask.notes import OPENED, REASON_TEXT
-from t2a.agents.ask.records import find_ask
+from t2a.agents.ask.notes import REASON_TEXT
+from t2a.agents.ask.records import OPENED, SANITIZED, find_ask
 from t2a.agents.ask.report import missing_scopes, run_state, task_report, validation_behind
 from t2a.agents.ask.stored_patch import apply_command
 from t2a.capsule.protocol.folder import CapsuleFolder
