@@ -222,7 +222,8 @@ def test_each_checkout_is_told_what_is_true_in_it(tmp_path, seed, steps):
                 team.look(clone)
             assert_verifies(clone.workflow)
             for state in clone.workflow.read(lambda view: list(queries.states(view))):
-                assert state == clone.workflow.read(partial(queries.resolved, memory_id=state.id))
+                resolved = clone.workflow.read(partial(queries.resolved, memory_id=state.id))
+                assert state == resolved._replace(is_clean=True)  # Only storing scans for secrets.
     digests = {
         t2a("replay", "--home", each.top / ".t2a", "--json").json["state_digest"] for each in team.clones
     }
