@@ -183,7 +183,6 @@ FEATURES = [
     command("t2a show {patched} --patch"),
     command("t2a diff {recent}"),
     command("t2a checkpoint"),
-    command("t2a purge {task}", exits=3),
     command("t2a-memory install --agent claude --all"),
     command("t2a-memory doctor"),
     command("t2a-memory status"),
@@ -217,7 +216,6 @@ FEATURES = [
     command("t2a-memory exposure {fact}"),
     command("t2a-memory exposure --commit HEAD"),
     command("t2a-memory usage --since 30d"),
-    command("t2a-memory purge {added}", exits=3),
     command("t2a-memory import {notes}"),
     command("t2a-memory export"),
     command("t2a-memory export --format agents"),
@@ -334,6 +332,8 @@ UPKEEP = [
     command("t2a repair"),
     command("t2a gc"),
     command("t2a approve {purge}", typed="y"),
+    command("t2a purge {task}", exits=3),
+    command("t2a-memory purge {added}", exits=3),
 ]
 """Rare commands, which read or rewrite the whole ledger. `verify`, `replay` and `sync` are in history.py."""
 
