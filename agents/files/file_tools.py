@@ -114,7 +114,8 @@ class ToolContext:
             )
             if shown := list(islice(found, MAX_RESULTS - len(matches))):
                 matches += shown
-                provenance.append(source)
+                snippet = hashlib.sha256("\n".join(match.text for match in shown).encode())
+                provenance.append(source.model_copy(update={"snippet_hash": snippet.hexdigest()}))
             if next(found, None) or budget < 0:
                 return ToolResult(tuple(matches), tuple(provenance), truncated=True)
         return ToolResult(tuple(matches), tuple(provenance))

@@ -3,7 +3,8 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -34,6 +35,7 @@ _TEST_COMMANDS = {
     "ctest": ".c .cc .cpp .h .hpp",
 }
 _DEFINES = r"\b(?:def|defp|class|fn|func|function|struct|interface|enum|trait|type|module|const|let|var)\s+"
+_OPEN_NOTE = re.compile(r"\b(?:TODO|FIXME|XXX|HACK)\b")
 
 
 class _File(NamedTuple):
@@ -51,7 +53,7 @@ class LocalSpecialist(BaseSpecialist):
     def run(self, task: TaskSpec) -> list[AgentProposal]:
         wanted = _terms(task.objective)
         listing = self.tools.glob()
-        files = _read(self.tools, listing.data, wanted)
+        files = _read(self.tools, takewhile(lambda _: not self.cancel.is_set(), listing.data), wanted)
         if self.cancel.is_set():
             return []
         findings = [
@@ -71,9 +73,14 @@ class LocalSpecialist(BaseSpecialist):
             findings.append(f"Start at {'; '.join(map('{} ({})'.format, places, reasons))}.")
             evidence += places
         elif files:
-            largest = max(files, key=lambda file: len(file.lines))
-            findings.append(f"None uses the objective's terms; the largest is {largest.path}.")
-            evidence.append(largest.path)
+            ranked = sorted(files, key=lambda file: -len(file.lines))[:MAX_FILES_CITED]
+            findings.append(f"None uses the objective's terms; the largest is {ranked[0].path}.")
+            evidence += [file.path for file in ranked]
+        notes = [
+            f"{f.path}:{n}" for f in ranked for n, line in enumerate(f.lines, 1) if _OPEN_NOTE.search(line)
+        ]
+        if notes:
+            findings.append(f"{_count(len(notes), 'open TODO or FIXME note')} there, first at {notes[0]}.")
         matched = {term for file in files for term in file.terms}
         proposal = self.propose(
             task,
@@ -92,7 +99,7 @@ def most_relevant_first(tools: ToolContext, paths: Sequence[str], objective: str
     return list(dict.fromkeys([*(file.path for file in ranked), *paths]))
 
 
-def _read(tools: ToolContext, paths: Sequence[str], wanted: dict[str, str]) -> list[_File]:
+def _read(tools: ToolContext, paths: Iterable[str], wanted: dict[str, str]) -> list[_File]:
     files = []
     budget = MAX_CHARACTERS_READ
     for path in paths:

@@ -11,14 +11,22 @@ _STRENGTH = {
     "confidence": Shape("a number from 0 to 1", {}, lambda n: type(n) in (int, float) and 0 <= n <= 1),
     "pinned": Shape("true or false", {}, lambda value: isinstance(value, bool)),
 }
-_OBSERVED = ("unreviewed", "evidence", "watched", "project")
-"""What an export, or a statement that `repair` set aside, also has. An import observes these anew."""
+_OBSERVED = ("id", "version", "status", "unreviewed", "evidence", "watched", "project")
+"""What a listing, an export or a statement that `repair` set aside also has. An import makes these anew."""
+_LIVE = ("active", "pruned", "conflict")
+_RETIRED = ("forgotten", "superseded", "purged")
 
 
 def read(records: Iterable[JsonRecord], found: Parsed) -> None:
     for record in records:
         with found.record(record.line):
-            found.entries.append(_entry(record._replace(fields=renamed(record.fields))))
+            status = record.get("status") or "active"
+            if status in _LIVE:
+                found.entries.append(_entry(record._replace(fields=renamed(record.fields))))
+            elif status in _RETIRED:
+                found.note(record.line, f"skipped a {status} memory")
+            else:
+                raise record.wrong("status", "one of " + ", ".join(_LIVE + _RETIRED))
 
 
 def _entry(record: JsonRecord) -> ImportEntry:

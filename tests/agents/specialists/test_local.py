@@ -12,10 +12,11 @@ def analyse(root, task, cancel=None):
     return AgentRegistry().create("local", task, root, cancel or threading.Event()).run(task)
 
 
-def test_it_points_at_the_definition_and_the_uses(project):
+def test_it_points_at_the_definition_the_uses_and_the_open_notes(project):
     (proposal,) = analyse(project, task_for("Fix the rounding of yen", anchors=["round_total"]))
     assert "round_total is on 2 lines, defined at src/billing/totals.py:1" in proposal.claim
     assert "Start at src/billing/totals.py:1 (rounding, yen); src/billing/invoice.py:1" in proposal.claim
+    assert "first at src/billing/totals.py:2" in proposal.claim
     assert {item.path for item in proposal.evidence_provenance} == {e[:-2] for e in proposal.evidence}
     assert proposal.test_commands == ("python -m pytest",)
 

@@ -20,7 +20,9 @@ def statements(parsed):
 
 def test_an_export_comes_back_intact():
     fields = {"statement": "a\u2028b\n c", "topic": "t", "keywords": ["t"], "confidence": 0, "pinned": False}
-    parsed = read(fields | {"evidence": "gone", "unreviewed": True}, {"statement": "d"})
+    parsed = read(
+        fields | {"evidence": "gone", "id": "m-1", "status": "pruned", "version": 2}, {"statement": "d"}
+    )
     assert parsed.entries == [
         ImportEntry("a\u2028b\n c", "t", 1, {"keywords": ["t"], "confidence": 0, "pinned": False}),
         ImportEntry("d", "general", 2, {}),
@@ -33,6 +35,11 @@ def test_a_statement_is_read_as_the_ledger_stores_it():
     assert read(text.stored(), indent=1).entries == [
         ImportEntry("Run deploy.sh.", "t", 1, {"about": ["src"]})
     ]
+
+
+def test_a_forgotten_memory_is_not_revived():
+    parsed = read({"statement": "a", "status": "forgotten"})
+    assert (parsed.entries, parsed.notes) == ([], ["line 1: skipped a forgotten memory"])
 
 
 def test_a_code_fence_around_the_json_is_ignored():
@@ -51,7 +58,7 @@ def test_a_code_fence_around_the_json_is_ignored():
         ('{"statement": "a", "pinned": "false"}', "true or false"),
         ('{"statement": "a", "pined": true}', "'pined' is unknown"),
         ('{"statement": "a", "keywords": "x, y"}', "list of strings"),
-        ('{"statement": "a", "status": "forgotten"}', "'status' is unknown"),
+        ('{"statement": "a", "status": "old"}', "one of active"),
         ('{"statement": " "}', "non-empty"),
         ('{"statement": "\\ud83d"}', "surrogate"),
         ('{"topic": "a"}', '"statement" is missing'),
