@@ -1,16 +1,13 @@
 """The patch of a checked record."""
 
 import json
-import shlex
-import subprocess
-import sys
 
 from t2a.agents.ask.observe import patch_of, read_files
 from t2a.agents.ask.records import PATCH_TEXT, committed_proposal, find_ask, question_of
 from t2a.capsule.tools.task import OBSERVED_TEXT, Erased, Task, require_text
 from t2a.constraints.files.facts import workspace_facts
 from t2a.store.cache.view import View
-from t2a.store.errors import InputError
+from t2a.store.errors import InputError, shell_words
 from t2a.store.format.event import Event
 from t2a.store.home import Home
 
@@ -30,10 +27,9 @@ def patch(view: View, name: str) -> bytes:
 
 def apply_command(view: View, home: Home, task_id: str) -> str:
     """Write the command that applies a patch. It names the workspace: elsewhere Git skips files silently."""
-    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
     workspace = question_of(view, find_ask(view, task_id))["workspace"]
-    show = ["t2a", "show", task_id, "--home", str(home.path), "--patch"]
-    return f"{join(show)} | {join(['git', '-C', workspace, 'apply'])}"
+    show = shell_words("t2a", "show", task_id, "--home", home.path, "--patch")
+    return f"{show} | {shell_words('git', '-C', workspace, 'apply')}"
 
 
 def _patch_from_workspace(view: View, task: Task, commit: Event) -> bytes:
