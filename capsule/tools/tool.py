@@ -18,7 +18,6 @@ from t2a.store.home import Home
 
 if TYPE_CHECKING:
     from t2a.capsule.tools.rules import Rule
-    from t2a.capsule.workflow.workflow import Workflow
 
 
 class Capsule(NamedTuple):
@@ -113,6 +112,3 @@ class RecordType:
     def reversal(self, *task_ids: str) -> Json | None:
         """Write the direct proposal that undoes these tasks' commits together, or None if there is none."""
         return None
-
-    def after_commit(self, workflow: Workflow, commit: Event) -> None:
-        """Finish or tidy once a commit is durable. A crash can skip this, so nothing may depend on it."""

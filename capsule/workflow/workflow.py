@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar, runtime_checkable
 
 from t2a.capsule.protocol.screening import screen, secret_in
 from t2a.capsule.tools.registry import Registry
@@ -50,6 +50,12 @@ class Closing:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+@runtime_checkable
+class ActsAfterCommit(Protocol):
+    def after_commit(self, workflow: Workflow, commit: Event) -> None:
+        """Finish or tidy once a commit is durable. A crash can skip this, so nothing may depend on it."""
 
 
 class Workflow(Closing):
@@ -101,7 +107,8 @@ class Workflow(Closing):
         if head and events:
             _warn_if_behind(events[0], head)
         for commit in (event for event in events if event.type in DECISIVE):
-            self.tools.named(commit.data["tool"]).after_commit(self, commit)
+            if isinstance(tool := self.tools.named(commit.data["tool"]), ActsAfterCommit):
+                tool.after_commit(self, commit)
         return result
 
     def hand_off(

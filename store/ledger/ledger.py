@@ -104,7 +104,7 @@ class Ledger:
         is_first = not (os.path.isdir(self._ledger_folder) or os.path.exists(self._file.path))
         if (is_long := _writing_long.get() is self) or is_first:
             with suppress(HeadMoved), explained(self.home):
-                return write.on_a_copy(self, may_merge=is_long)
+                return write.on_a_copy(self.read, self.exclusive, may_merge=is_long)
         with self.exclusive():
             self.finish_purge()
             result = self._retrying(write.in_place)

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Sequence
-from contextlib import closing, suppress
+from contextlib import AbstractContextManager, closing, suppress
 from typing import Generic, NamedTuple, TypeVar, cast
 
 from t2a.store.cache import replay
@@ -18,10 +18,11 @@ from t2a.store.git.pack_tiers import merge_small_packs
 from t2a.store.git.publish import append, publish
 from t2a.store.home import SHARE_FILE
 from t2a.store.ledger import erasure
-from t2a.store.ledger.ledger import Ledger
 from t2a.store.ledger.transaction import Screen, Transaction, new_merge
 
 T = TypeVar("T")
+Read = Callable[[Callable[[View], object]], object]
+Exclusive = Callable[[], AbstractContextManager[None]]
 
 
 class Write(NamedTuple, Generic[T]):
@@ -46,20 +47,20 @@ class Write(NamedTuple, Generic[T]):
         merge_small_packs(objects)
         return result
 
-    def on_a_copy(self, ledger: Ledger, *, may_merge: bool) -> T:
+    def on_a_copy(self, read: Read, exclusive: Exclusive, *, may_merge: bool) -> T:
         """Write on a copy of the cache, and lock or create the home only to publish.
 
         Raises HeadMoved if others wrote meanwhile, unless `may_merge` and no purge or change of rules came.
         """
-        with closing(scratch()) as db, closing(Objects(ledger.home.git_dir)) as objects:
-            ledger.read(lambda view: view.db.backup(db))
+        with closing(scratch()) as db, closing(Objects(self.follower.home.git_dir)) as objects:
+            read(lambda view: view.db.backup(db))
             db.execute("BEGIN")
-            cache = Cache(db, ledger.projections)
+            cache = Cache(db, self.follower.projections)
             result, transaction, base = self._run(cache)
             if not transaction.records:
                 return result
-            with ledger.exclusive():
-                if (head := ledger.git_head()) == base:
+            with exclusive():
+                if (head := self.follower.git_head()) == base:
                     commits = append(objects, head, transaction.records)
                 elif may_merge and base and head:
                     commits = _merge(objects, cache, transaction, base, head)

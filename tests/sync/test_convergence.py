@@ -143,8 +143,13 @@ def cached_digest(replica, at=None):
     return replica.workflow.read(lambda view: state_digest(view, replica.workflow.ledger.projections), at)
 
 
+def as_cached(view):
+    """Only the cache's own rows say that a state was scanned for secrets."""
+    return [state._replace(is_clean=False) for state in queries.states(view, by_id=True)]
+
+
 def resolved_afresh(view):
-    return list(queries.states(View(view.db, view.time, lambda event_id: True), by_id=True))
+    return as_cached(View(view.db, view.time, lambda event_id: True))
 
 
 @pytest.fixture(autouse=True)
@@ -173,9 +178,7 @@ def converge(seed, steps, replica, tmp_path, set_day):
     incremental = [cached_digest(member) for member in replicas]
     for member in replicas:
         member.assert_verifies()
-        assert member.workflow.read(resolved_afresh) == member.workflow.read(
-            lambda view: list(queries.states(view, by_id=True))
-        )
+        assert member.workflow.read(resolved_afresh) == member.workflow.read(as_cached)
         assert member.workflow.read(policy_at) == first.workflow.read(policy_at)
     assert len({*incremental, *(member.digest() for member in replicas)}) == 1
     assert len({member.workflow.ledger.git_head() for member in replicas}) == 1
@@ -236,9 +239,7 @@ def test_replicas_converge_through_enrolments_and_revocations(
     assert first.workflow.read(lambda view: view.roster.revocations and view.withdrawn)
     assert team.acknowledged <= {event.id for event in first.events()}
     for member in members:
-        assert member.workflow.read(resolved_afresh) == member.workflow.read(
-            lambda view: list(queries.states(view, by_id=True))
-        )
+        assert member.workflow.read(resolved_afresh) == member.workflow.read(as_cached)
     for at in team.random.sample(first.events(), 4):
         assert len({cached_digest(member, at.id) for member in members}) == 1
     assert len({member.workflow.ledger.git_head() for member in members}) == 1
