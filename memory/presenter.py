@@ -12,7 +12,7 @@ from t2a.capsule.tools.presenter import Presenter, SyncWatch
 from t2a.capsule.tools.task import Task
 from t2a.memory.model.state import NO_TEXT, RENEW, resolve
 from t2a.memory.model.versions import memories_in, only_renews, read_text, text_name
-from t2a.memory.tables import queries
+from t2a.memory.tables import queries, stored
 from t2a.store.cache.view import View
 from t2a.store.format.event import Event, Json
 
@@ -74,7 +74,7 @@ class MemoryPresenter(Presenter):
         changes = commit.data["effect"]["changes"]
         if task.handoff or len(changes) != 1:
             return None
-        state = resolve([v for v in queries.versions_of(view, changes[0]["memory"]) if v[:2] <= commit.order])
+        state = resolve([v for v in stored.versions_of(view, changes[0]["memory"]) if v[:2] <= commit.order])
         return state.text.statement if state else None, changes[0]["op"]
 
     def touched(self, commit: Event) -> Sequence[str]:

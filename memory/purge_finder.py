@@ -12,7 +12,7 @@ from t2a.constraints.language.invisible import without_invisible
 from t2a.memory.handoffs import consolidate, repair
 from t2a.memory.model.state import NO_TEXT
 from t2a.memory.model.versions import FILE, ORIGIN, TOOL_NAME, read_text, text_name
-from t2a.memory.tables import queries
+from t2a.memory.tables import queries, stored
 from t2a.purge.quotes import fold
 from t2a.purge.request import Request
 from t2a.purge.search import TELLING, CopySearch, Finder
@@ -33,7 +33,7 @@ class MemoryFinder(Finder):
         return event.type == "input" and event.data.get(ORIGIN) == FILE
 
     def fate_of(self, memory_id: str) -> str:
-        versions = [v for v in queries.versions_of(self.view, memory_id) if v.text and v.text != NO_TEXT]
+        versions = [v for v in stored.versions_of(self.view, memory_id) if v.text and v.text != NO_TEXT]
         going = [v for v in versions if (v.event_id, text_name(memory_id)) in self.search.texts]
         if len(going) == len(versions):
             is_named = memory_id in self.search.request.record_ids
@@ -46,7 +46,7 @@ class MemoryFinder(Finder):
 
     def follow(self, request: Request) -> None:
         for memory_id in request.records.get("memories", ()):
-            for version in queries.versions_of(self.view, memory_id):
+            for version in stored.versions_of(self.view, memory_id):
                 if version.text and version.text != NO_TEXT:
                     self.search.look_for(version.text.statement)
                     # As a hint gives it, which is telling however short the statement.

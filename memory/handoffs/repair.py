@@ -11,7 +11,7 @@ from t2a.memory.evidence.telling import told
 from t2a.memory.handoffs.remember import memory_capsule
 from t2a.memory.model.record import MemoryRecord
 from t2a.memory.model.state import RENEW
-from t2a.memory.tables import queries
+from t2a.memory.tables import queries, stored
 from t2a.store.cache.view import View
 from t2a.store.format.event import Json
 
@@ -49,7 +49,7 @@ def repair_capsule(view: View, task: Task, doubted: Sequence[MemoryRecord], chec
 
 def is_upheld(view: View, memory: MemoryRecord) -> bool:
     """Say whether an earlier repair already answered that this decision stands, for this same break."""
-    changes = [version for version in queries.versions_of(view, memory.id) if version.op != RENEW]
+    changes = [version for version in stored.versions_of(view, memory.id) if version.op != RENEW]
     commit = view.event(changes[-1].event_id) if changes[-1].op == "reinforce" else None
     task = commit and load_task(view, commit.task_id or "")
     question = task and task.handoff and view.text(task.handoff, "input.json")

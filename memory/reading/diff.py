@@ -13,7 +13,7 @@ from t2a.memory.model.record import NOT_REVIEWED, MemoryRecord, record_of
 from t2a.memory.model.state import ALIVE, PURGED, State, ancestors, erased, resolve
 from t2a.memory.model.versions import decode_text, memories_in, rests_on_words, text_name, version_of
 from t2a.memory.model.wordings import RETIRED
-from t2a.memory.tables import queries, shortlist
+from t2a.memory.tables import queries, shortlist, stored
 from t2a.store.cache.view import View
 from t2a.store.format.event import Event, Json
 
@@ -150,7 +150,7 @@ def _sections_of_new(present: View, time: float, steps_of: dict[str, list[DiffSt
     """Place the memories whose every version lies between the points, by their present state."""
     query = """SELECT id, expiry >= ?, (SELECT count(*) FROM memory_versions WHERE memory_id = memories.id)
         FROM memories WHERE id IN (SELECT value FROM json_each(?)) AND life != ?"""
-    rows = queries.tables_in(present).execute(query, (time, json.dumps(list(steps_of)), PURGED))
+    rows = stored.tables_in(present).execute(query, (time, json.dumps(list(steps_of)), PURGED))
     return {
         memory_id: "added" if is_in_use else "inactive"
         for memory_id, is_in_use, versions in rows
@@ -180,8 +180,8 @@ def changes_in(view: View, commit: Event, limit: int) -> list[MemoryChange]:
     """List what one commit did to the first `limit` of its memories, as of its own time."""
     changes = []
     for memory_id in memories_in(commit)[:limit]:
-        versions = queries.versions_of(view, memory_id)
-        versions = versions if commit.id in view.withdrawn else queries.standing(view, versions)
+        versions = stored.versions_of(view, memory_id)
+        versions = versions if commit.id in view.withdrawn else stored.standing(view, versions)
         own = next(version for version in versions if version.event_id == commit.id)
         earlier = ancestors(versions, own)
         is_begun = any(version.text for version in (*earlier, own))
@@ -198,11 +198,11 @@ def foresee(view: View, review: Review, limit: int) -> list[MemoryChange]:
     changes = []
     for change in review.effect["changes"][:limit]:
         memory_id = change["memory"]
-        text = decode_text(stored) if (stored := review.texts.get(text_name(memory_id))) else None
+        text = decode_text(content) if (content := review.texts.get(text_name(memory_id))) else None
         old = queries.state_of(view, memory_id)
         version = version_of(change, dict(review.effect), view.time, text, (view.count() + 1, "new", 0))
         version = version._replace(is_said=old is None and rests_on_words(view, review.effect))
-        new = queries.state_from(view, [*queries.versions_of(view, memory_id), version])
+        new = stored.state_from(view, [*stored.versions_of(view, memory_id), version])
         before, after = old and record_of(old, view.time), new and record_of(new, view.time)
         changes.append(MemoryChange(memory_id, before, after, _differences(old, new), []))
     return changes
@@ -225,7 +225,7 @@ def _state_at(view: View, memory_id: str) -> State | None:
     state = queries.state_of(view, memory_id)
     if state is None or state.life != PURGED:
         return state
-    state = queries.state_from(view, queries.versions_of(view, memory_id))
+    state = stored.state_from(view, stored.versions_of(view, memory_id))
     is_purged = any(memory_id in memories_in(purge) for purge in view.events(types=["purge"]))
     return erased(state) if state and is_purged else state
 

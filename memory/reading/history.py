@@ -11,7 +11,7 @@ from t2a.capsule.tools.task import INPUT_TEXT
 from t2a.memory.model.fields import LABELS
 from t2a.memory.model.record import screened
 from t2a.memory.model.state import NO_TEXT
-from t2a.memory.tables import queries, unreviewed
+from t2a.memory.tables import queries, stored, unreviewed
 from t2a.store.cache.view import View
 
 _LONGEST_INPUT = 2000
@@ -67,7 +67,7 @@ def history(view: View, memory_id: str) -> list[MemoryVersion]:
     entries, state = [], queries.state_of(view, memory_id)
     earlier = {each.commit for each in state.wordings if each.is_earlier} if state else set()
     undecided = unreviewed.undecided(view, [memory_id])
-    for number, version in enumerate(queries.versions_of(view, memory_id), 1):
+    for number, version in enumerate(stored.versions_of(view, memory_id), 1):
         commit, source = view.event(version.event_id), view.event(version.source)
         if commit is None:
             continue

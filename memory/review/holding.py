@@ -12,7 +12,7 @@ from t2a.memory.model.state import ALIVE, State, ancestors
 from t2a.memory.model.versions import RETURNED
 from t2a.memory.review.checks import not_yet
 from t2a.memory.review.operations import PlannedChange
-from t2a.memory.tables import queries, turned_down
+from t2a.memory.tables import queries, stored, turned_down
 from t2a.memory.tables.turned_down import DENIED, REVERTED
 from t2a.store.format.event import Json
 
@@ -36,7 +36,7 @@ def with_pinned_words(case: Case, change: PlannedChange, state: State | None) ->
         "pinned" in fields or not queries.was_approved_as_pinned(view, memory_id)
     ):
         return change
-    versions = [] if text else queries.standing(view, queries.versions_of(view, memory_id))
+    versions = [] if text else stored.standing(view, stored.versions_of(view, memory_id))
     worded = [version for version in versions if version.text and version.event_id not in view.void]
     replaced = {version.event_id for version in ancestors(versions, *worded)}
     return {**fields, "words": [v.event_id for v in worded if v.event_id not in replaced]}, text

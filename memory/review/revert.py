@@ -22,7 +22,7 @@ from t2a.memory.model.state import (
 from t2a.memory.model.versions import TOOL_NAME
 from t2a.memory.review.operations import REVERT, PlannedChange
 from t2a.memory.review.without import Without
-from t2a.memory.tables import queries
+from t2a.memory.tables import queries, stored
 from t2a.store.cache.view import View
 from t2a.store.format.event import Event, Json
 from t2a.store.progress import counted
@@ -109,7 +109,7 @@ def _undo(
     view: View, commits: dict[str, Event], now: State, without: Without | None
 ) -> Reversal | Violation | None:
     """Say why one memory cannot go back, or else give the state to which t2a 0.2 put it back, if any."""
-    versions = queries.standing(view, queries.versions_of(view, now.id))
+    versions = stored.standing(view, stored.versions_of(view, now.id))
     own = [version for version in versions if version.event_id in commits and version.op != RENEW]
     below = ancestors(versions, *own)
     touched = {version.event_id for version in own}

@@ -19,7 +19,7 @@ from t2a.memory.review import revert
 from t2a.memory.review.operations import REVERT, PlannedChange
 from t2a.memory.review.revert import Reversal, RevertPlan
 from t2a.memory.review.without import Without
-from t2a.memory.tables import queries
+from t2a.memory.tables import queries, stored
 from t2a.store.cache.view import View
 from t2a.store.progress import counted
 
@@ -60,7 +60,7 @@ def plan(case: Case, task_ids: Sequence[str]) -> RevertPlan:
 
 def _wanted(view: View, without: Without, now: State) -> State:
     wanted = without.state(now)
-    if now.pinned and not wanted.pinned and without.is_undone(queries.versions_of(view, now.id)[0].event_id):
+    if now.pinned and not wanted.pinned and without.is_undone(stored.versions_of(view, now.id)[0].event_id):
         return _decaying_from_now(wanted)
     return wanted
 
@@ -72,7 +72,7 @@ def _decaying_from_now(state: State) -> State:
 
 def _wanted_by_rule_2(view: View, commits: Collection[str], now: State) -> State:
     """Give each register the latest value that somebody else wrote, as the undos of t2a 0.2 did."""
-    versions = queries.standing(view, queries.versions_of(view, now.id))
+    versions = stored.standing(view, stored.versions_of(view, now.id))
     dropped = {each.event_id for each in versions if each.event_id in commits and each.op != RENEW}
     dropped |= _cancelling_out(view, versions)
     wrong = _carrying_words_of(versions, dropped)

@@ -25,7 +25,7 @@ from t2a.memory.model.state import (
 )
 from t2a.memory.model.wordings import Wording
 from t2a.memory.review.operations import DEFAULT_TOPIC, REVERT
-from t2a.memory.tables import queries
+from t2a.memory.tables import stored
 from t2a.store.cache.view import View
 
 _DEFAULTS = NO_TEXT._replace(topic=DEFAULT_TOPIC)
@@ -62,7 +62,7 @@ class Without:
         self.is_undone = cache(lambda each: each in commit_ids or bool(undone_by(view, each, commit_ids)))
 
     def state(self, now: State) -> State:
-        versions = queries.standing(self._view, queries.versions_of(self._view, now.id))
+        versions = stored.standing(self._view, stored.versions_of(self._view, now.id))
         state = resolve(self._made_again(versions, now), self._view.void)
         assert state
         state = state._replace(wordings=_as_stored(state.wordings, versions))
@@ -85,9 +85,9 @@ class Without:
         worded = (version for version in versions if version.text and version.op != REVERT)
         undos_of_words = {undo for version in worded for undo in reverts_of(self._view, version.event_id)}
         is_ended_by_undo = False
-        for stored in versions:
-            text = _DEFAULTS if stored.text == NO_TEXT else stored.text
-            version = stored._replace(bases=stored.bases or [start.event_id], text=text)
+        for recorded in versions:
+            text = _DEFAULTS if recorded.text == NO_TEXT else recorded.text
+            version = recorded._replace(bases=recorded.bases or [start.event_id], text=text)
             before, instead = was.before(version), would.before(version)
             again = _blank(version)
             if version.source not in undone or version.op == RENEW:

@@ -11,7 +11,7 @@ from t2a.memory.model.versions import memories_in, read_text
 from t2a.memory.sessions.commits import subjects_of
 from t2a.memory.sessions.contents import COMMIT_DIGITS, Receipt
 from t2a.memory.sessions.lookup import Receipts
-from t2a.memory.tables import queries
+from t2a.memory.tables import queries, stored
 from t2a.store.cache.view import View
 from t2a.store.format.event import Event, Json
 
@@ -97,7 +97,7 @@ def fate_of(view: View, memory_id: str, text_commit_id: str) -> Json:
 
 def versions_by_prefix(view: View, memory_id: str) -> dict[str, Showing]:
     """Begin a showing for each version of a memory, under the prefix of its commit that a receipt gives."""
-    versions = queries.versions_of(view, memory_id)
+    versions = stored.versions_of(view, memory_id)
     found: dict[str, Showing] = {}
     authors: dict[str, int] = {}
     for place, version in enumerate(versions):
@@ -123,12 +123,12 @@ def showing_in(view: View, receipt: Receipt, row: Json, versions: dict[str, Show
 def _offered(view: View, handoff: Event, versions: dict[str, dict[str, Showing]]) -> Iterator[Showing]:
     shown = handoff.data.get("shown")
     for name, count in shown.items() if isinstance(shown, dict) else ():
-        known = queries.versions_of(view, name) if name in versions else []
+        known = stored.versions_of(view, name) if name in versions else []
         if any(later.bases != [earlier.event_id] for earlier, later in pairwise(known)):
             from t2a.store.cache.points import after_event
 
             # Versions that were made elsewhere meanwhile have changed the numbering.
-            known = queries.versions_of(after_event(view, handoff), name)
+            known = stored.versions_of(after_event(view, handoff), name)
         counted = [version.event_id[:COMMIT_DIGITS] for version in known if version.op != RENEW]
         if isinstance(count, int) and 0 < count <= len(counted):
             showing = versions[name][counted[count - 1]]._replace(actor=handoff.actor, at=handoff.at)

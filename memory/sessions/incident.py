@@ -16,7 +16,7 @@ from t2a.memory.model.versions import TOOL_NAME, memories_in, only_renews
 from t2a.memory.reading.diff import MemoryChange
 from t2a.memory.review.operations import REVERT
 from t2a.memory.sessions.exposure import Showing, exposure_to
-from t2a.memory.tables import queries
+from t2a.memory.tables import queries, stored
 from t2a.store import clock
 from t2a.store.cache.view import View
 from t2a.store.errors import InputError
@@ -132,7 +132,7 @@ def _corrected(view: View, commits: list[Event], reworded: set[str]) -> Iterator
     theirs = {commit.id for commit in commits}
     worded = (name for commit in commits for name in memories_in(commit) if f"{name}.json" in commit.texts)
     for name in dict.fromkeys(name for name in worded if name not in reworded):
-        versions = queries.versions_of(view, name)
+        versions = stored.versions_of(view, name)
         said = {v.text.statement for v in versions if v.text and v.event_id in theirs}
         since = dropwhile(lambda version: version.event_id not in theirs, versions)
         corrections = {v.text.statement for v in since if v.text and v.op != REVERT} - said

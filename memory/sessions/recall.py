@@ -12,7 +12,7 @@ from t2a.memory.model.record import NOT_REVIEWED, MemoryRecord
 from t2a.memory.model.state import State
 from t2a.memory.reading import evidence
 from t2a.memory.reading.homes import FromHome, Homes
-from t2a.memory.tables import queries
+from t2a.memory.tables import queries, stored
 from t2a.store.cache.view import View
 
 _MOST_BYTES = 9000
@@ -69,7 +69,7 @@ def for_command(homes: Homes, line: str) -> list[MemoryRecord]:
     from t2a.memory.model.commands import comes_up, programs_in
 
     def read(view: View) -> list[State]:
-        rows = queries.tables_in(view).execute(_ABOUT_PROGRAMS, (json.dumps([*programs_in(line)]),))
+        rows = stored.tables_in(view).execute(_ABOUT_PROGRAMS, (json.dumps([*programs_in(line)]),))
         states = Here().applying(view, queries.numbered(view, [number for (number,) in rows]))
         return [state for state in states if any(comes_up(ran, line) for ran in state.text.ran)]
 

@@ -12,7 +12,7 @@ from t2a.memory.search.inflections import ONLY_ENGLISH
 from t2a.memory.search.query import telling_terms
 from t2a.memory.search.terms import FUNCTION_MARK, folded, terms
 from t2a.memory.search.terms import words as spelled_words
-from t2a.memory.tables import queries
+from t2a.memory.tables import stored
 from t2a.store.cache.view import View
 
 _READ_CHARACTERS = 2000
@@ -71,7 +71,7 @@ def surely_relevant(view: View, prompt: str) -> list[tuple[float, State]]:
 
 
 def _matching(view: View, prompt: str, words: list[str]) -> list[tuple[float, State]]:
-    db = queries.tables_in(view)
+    db = stored.tables_in(view)
     (size,) = db.execute("SELECT memories FROM search_totals").fetchone()
     if not words or not size:
         return []

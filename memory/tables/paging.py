@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from t2a.memory.model.state import State, state_from_json
 from t2a.memory.tables import queries
-from t2a.memory.tables.queries import tables_in
+from t2a.memory.tables.stored import tables_in
 from t2a.store.cache.points import Moment
 from t2a.store.cache.view import View
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from t2a.memory.model.state import digested
 from t2a.memory.model.versions import memories_in
 from t2a.memory.search import tables
-from t2a.memory.tables import queries
+from t2a.memory.tables import queries, stored
 from t2a.store.cache.projection import Projection
 from t2a.store.cache.view import View
 from t2a.store.format.event import Event
@@ -15,7 +15,7 @@ SCANNER_VERSION = "2"
 
 
 class MemoryProjection(Projection):
-    name = queries.PROJECTION
+    name = stored.PROJECTION
     version = f"20.{tables.INDEX_VERSION}.{SCANNER_VERSION}"
     types = ("commit", "purge", "approval", "merge")
     schema = (

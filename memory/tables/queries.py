@@ -1,20 +1,16 @@
 """Read memory through a view: from the tables of the present, or from the versions that a past view sees."""
 
-import json
 import re
-import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import groupby
 
-from t2a.memory.model.decay import Strength
 from t2a.memory.model.sameness import sameness_key
-from t2a.memory.model.state import NO_TEXT, PURGED, RENEW, State, Version, erased, resolve, state_from_json
-from t2a.memory.model.versions import read_text
+from t2a.memory.model.state import NO_TEXT, PURGED, State, Version, erased, state_from_json
+from t2a.memory.tables.stored import is_purged, seen_in, state_from, tables_in, versions_of
 from t2a.store.cache.view import View
 from t2a.store.errors import InputError
 
-PROJECTION = "memory"
 STATUSES = ("active", "conflict", "pruned", "superseded", "forgotten", "purged")
 SHELVES = {
     "active": (("active", "conflict"), "expiry >= :time"),
@@ -25,10 +21,6 @@ SHELVES = {
     "all": (STATUSES, "1"),
 }
 """Groups of statuses, each with the SQL condition that selects the same memories."""
-
-
-def tables_in(view: View) -> sqlite3.Connection:
-    return view.tables_of(PROJECTION)
 
 
 def state_of(view: View, memory_id: str) -> State | None:
@@ -124,7 +116,7 @@ def states(view: View, *, by_id: bool = False, needed_at: float | None = None) -
         "SELECT memory_id, event_id, version FROM memory_versions ORDER BY memory_id"
     )
     past = (
-        _resolve(view, memory_id, _seen_in(view, (row[1:] for row in group)))
+        _resolve(view, memory_id, seen_in(view, (row[1:] for row in group)))
         for memory_id, group in groupby(rows, key=lambda row: row[0])
     )
     known = filter(None, past)
@@ -179,75 +171,6 @@ def counts(view: View) -> dict[str, int]:
         totals[status] += count
         totals["pinned"] += count if is_pinned and status in ("active", "conflict") else 0
     return totals
-
-
-def versions_of(view: View, memory_id: str) -> list[Version]:
-    """List a memory's versions, oldest first."""
-    rows = tables_in(view).execute(
-        "SELECT event_id, version FROM memory_versions WHERE memory_id = ?", (memory_id,)
-    )
-    return _seen_in(view, rows)
-
-
-def state_from(view: View, versions: list[Version]) -> State | None:
-    """Resolve versions into a state. Return None if a wrong clock put them all before the memory's start."""
-    if view.withdrawn and any(version.event_id in view.withdrawn for version in versions):
-        left = standing(view, versions)
-        state = resolve(left, view.void) if any(v.text and v.strength for v in left) else None
-        return state and state._replace(version=sum(version.op != RENEW for version in versions))
-    is_begun = any(v.text and v.strength for v in versions)
-    return resolve(versions, view.void) if is_begun or (versions and not view.is_past) else None
-
-
-def standing(view: View, versions: list[Version]) -> list[Version]:
-    """Drop the versions that the roster withdrew. Later work stays, as if based on what came before."""
-    if not (withdrawn := view.withdrawn):
-        return versions
-    stands_for: dict[str, list[str]] = {}
-    left = []
-    for version in versions:
-        bases = sorted({each for base in version.bases for each in stands_for.get(base, [base])})
-        if version.event_id in withdrawn:
-            stands_for[version.event_id] = bases
-        else:
-            left.append(version._replace(bases=bases))
-    return left
-
-
-def is_purged(view: View, memory_id: str) -> bool:
-    """Say whether a purge names the memory. That holds at every point in time."""
-    return bool(
-        tables_in(view).execute("SELECT 1 FROM memory_purges WHERE memory_id = ?", (memory_id,)).fetchone()
-    )
-
-
-def _seen_in(view: View, rows: Iterable[tuple[str, str]]) -> list[Version]:
-    """Decode the rows that a view sees, oldest first. An unseen base is replaced by its own bases."""
-    stored = dict(rows)
-    versions = sorted(
-        (_version(view, stored[event_id]) for event_id in filter(view.sees, stored)), key=lambda v: v[:3]
-    )
-    if len(versions) == len(stored):
-        return versions
-
-    def seen_bases(version: Version) -> list[str]:
-        reached, pending = set(), list(version.bases)
-        while pending:
-            if (base := pending.pop()) not in reached:
-                reached.add(base)
-                if base in stored and not view.sees(base):
-                    pending += Version(*json.loads(stored[base])).bases
-        return sorted(filter(view.sees, reached))
-
-    return [version._replace(bases=seen_bases(version)) for version in versions]
-
-
-def _version(view: View, row: str) -> Version:
-    version = Version(*json.loads(row))
-    return version._replace(
-        text=read_text(view, version.event_id, version.memory_id) if version.text else None,
-        strength=Strength(*version.strength) if version.strength else None,
-    )
 
 
 def _resolve(view: View, memory_id: str, versions: list[Version]) -> State | None:

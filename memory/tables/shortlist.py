@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 from t2a.memory.model.decay import DAY
 from t2a.memory.model.state import ALIVE, State, state_from_json
-from t2a.memory.tables.queries import numbered, tables_in
+from t2a.memory.tables.queries import numbered
+from t2a.memory.tables.stored import tables_in
 from t2a.store.cache.view import View
 
 FADING_SECONDS = 7 * DAY

@@ -24,7 +24,7 @@ from t2a.memory.model.state import (
 from t2a.memory.model.versions import TOOL_NAME, memories_in, versions_in
 from t2a.memory.search import index
 from t2a.memory.tables import queries, trail, turned_down, unreviewed
-from t2a.memory.tables.queries import tables_in
+from t2a.memory.tables.stored import tables_in
 from t2a.store.cache.view import View
 from t2a.store.format.event import Event
 from t2a.store.progress import counted

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from t2a.capsule.tools.task import OUTPUT_TEXT, reverted_by
 from t2a.memory.model.sameness import sameness_key
 from t2a.memory.model.versions import TOOL_NAME, memories_in, text_name
-from t2a.memory.tables.queries import tables_in
+from t2a.memory.tables.stored import tables_in
 from t2a.store.cache.view import View
 from t2a.store.format.event import Event
 

@@ -11,7 +11,7 @@ from t2a.constraints.model.policy import REVIEW_LEVELS
 from t2a.memory.model.reviewed import is_reviewed
 from t2a.memory.model.state import FORGOTTEN, RENEW, ancestors
 from t2a.memory.model.versions import TOOL_NAME, text_name
-from t2a.memory.tables import queries
+from t2a.memory.tables import stored
 from t2a.store.cache.points import only_before
 from t2a.store.cache.view import View
 from t2a.store.format.event import Event, Json
@@ -28,7 +28,7 @@ def record_merge(view: View, merge: Event) -> set[str]:
         for (ours, theirs), commits in sides.items()
         for commit, memory_id in _escaping(view, commits, sides[theirs, ours], theirs, level)
     ]
-    queries.tables_in(view).executemany("INSERT OR IGNORE INTO memory_unreviewed VALUES (?, ?, ?)", rows)
+    stored.tables_in(view).executemany("INSERT OR IGNORE INTO memory_unreviewed VALUES (?, ?, ?)", rows)
     return {row[0] for row in rows}
 
 
@@ -53,7 +53,7 @@ def _escaping(
 
 def _missed_pin(view: View, memory_id: str, commit: Event, their_head: str) -> bool:
     """Tell whether a pin reached both sides, but ours only after this commit."""
-    pins = {version.event_id for version in queries.versions_of(view, memory_id) if version.pinned}
+    pins = {version.event_id for version in stored.versions_of(view, memory_id) if version.pinned}
     return bool(pins and pins & only_before(view, their_head, commit.id))
 
 
@@ -67,9 +67,9 @@ def escapes(view: View, among: Collection[str] | None) -> list[tuple[str, str, s
     """List the memory, the commit and the merge of each such change, of these memories or of all."""
     query = "SELECT * FROM memory_unreviewed"
     if among is None:
-        return queries.tables_in(view).execute(query).fetchall()
+        return stored.tables_in(view).execute(query).fetchall()
     query += " WHERE memory_id IN (SELECT value FROM json_each(?))"
-    return queries.tables_in(view).execute(query, (json.dumps(list(among)),)).fetchall()
+    return stored.tables_in(view).execute(query, (json.dumps(list(among)),)).fetchall()
 
 
 def undecided(view: View, among: Collection[str] | None = None) -> dict[str, list[str]]:
@@ -90,15 +90,15 @@ def undecided(view: View, among: Collection[str] | None = None) -> dict[str, lis
 
 def _is_settled(view: View, commit_id: str, memory_id: str) -> bool:
     """Tell whether it was purged or undone, or a person has since approved the memory's words or its end."""
-    if queries.is_purged(view, memory_id):
+    if stored.is_purged(view, memory_id):
         return True
     if undone_by(view, commit_id):  # An undo cannot take one side out of a conflict of three.
-        state = queries.state_from(view, queries.versions_of(view, memory_id))
+        state = stored.state_from(view, stored.versions_of(view, memory_id))
         if not (state and state.rivals):
             return True
     query = "SELECT event_id FROM memory_versions WHERE memory_id = ? AND approved"
-    approved = {each for (each,) in queries.tables_in(view).execute(query, (memory_id,))} - view.void
-    versions = queries.versions_of(view, memory_id) if approved else []
+    approved = {each for (each,) in stored.tables_in(view).execute(query, (memory_id,))} - view.void
+    versions = stored.versions_of(view, memory_id) if approved else []
     deciding = [v for v in versions if v.event_id in approved and (v.text or v.pinned or v.life == FORGOTTEN)]
     # An approved update says nothing for a text that it left standing.
     own = {version.wording_id for version in versions if version.event_id == commit_id}

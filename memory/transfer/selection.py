@@ -13,7 +13,7 @@ from t2a.memory.formats.entries import ImportEntry
 from t2a.memory.model.sameness import sameness_key
 from t2a.memory.model.state import ALIVE, FORGOTTEN, PURGED, State
 from t2a.memory.model.versions import IMPORT
-from t2a.memory.tables import queries
+from t2a.memory.tables import queries, stored
 from t2a.memory.transfer.citing import ImportedFile
 from t2a.store.cache.view import View
 from t2a.store.format.event import Event
@@ -141,7 +141,7 @@ class Selection:
         return found
 
     def _is_unedited(self, state: State) -> bool:
-        first = queries.versions_of(self._view, state.id)[0].text if state.version > 1 else state.text
+        first = stored.versions_of(self._view, state.id)[0].text if state.version > 1 else state.text
         return first is not None and first.statement == state.text.statement
 
     def _twins(self, key: int) -> list[State]:
@@ -153,7 +153,7 @@ class Selection:
         """Reverting or replacing an import makes way for a better one, whereas `forget` is a decision."""
         if state.life != FORGOTTEN:
             return state.life == PURGED
-        versions = queries.versions_of(self._view, state.id)
+        versions = stored.versions_of(self._view, state.id)
         return all(version.op != "forget" or version.source in self._imports for version in versions)
 
 

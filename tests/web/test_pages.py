@@ -12,7 +12,7 @@ from support.repository import git
 from t2a.capsule.workflow.approvals import queue
 from t2a.capsule.workflow.policy import policy_at
 from t2a.constraints.model.violation import Violation
-from t2a.memory.tables import queries
+from t2a.memory.tables import queries, stored
 from t2a.web import jobs, listing
 from t2a.web.annotating import Annotated
 from t2a.web.curve import Curve
@@ -222,7 +222,7 @@ def test_the_curve_meets_the_threshold_on_the_day_of_pruning(memory, workflow, s
     set_day(0)
     name = memory.add("Use pnpm here.").details["memory_id"]
     set_day(10)
-    curve = workflow.read(lambda v: Curve(queries.versions_of(v, name), (), queries.find(v, name), v.time))
+    curve = workflow.read(lambda v: Curve(stored.versions_of(v, name), (), queries.find(v, name), v.time))
     assert curve.past[0] == (0, 0) and curve.now[1] == pytest.approx(100 - 100 * 0.95**10, abs=0.01)
     assert curve.pruning[1] == curve.threshold == 85
     assert 36 < curve.pruning[0] / 100 * (curve.end - curve.start) / 86400 < 37

@@ -16,7 +16,7 @@ from t2a.memory.model.record import MemoryRecord
 from t2a.memory.reading.history import history
 from t2a.memory.review.direct import lines_at
 from t2a.memory.sessions.exposure import exposure
-from t2a.memory.tables import queries
+from t2a.memory.tables import queries, stored
 from t2a.store.cache.view import View
 from t2a.store.errors import InputError
 from t2a.web import listing
@@ -65,7 +65,7 @@ def memory(visit: Visit, refusals: Sequence[Violation] = ()) -> Response:
             "branches": branches_told(visit.site, state),
             "numbers": {version.commit_id: version.version for version in changes},
             "strength": state.strength,
-            "curve": Curve(queries.versions_of(view, memory_id), view.void, state, view.time),
+            "curve": Curve(stored.versions_of(view, memory_id), view.void, state, view.time),
             "versions": versions.items,
             "next": versions.next,
             "showings": exposure(view, [memory_id], _MOST_RECEIPTS)[::-1],
