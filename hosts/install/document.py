@@ -20,6 +20,10 @@ class Settings:
         parse = {".json": json_edit.parse, ".toml": toml_edit.parse}.get(self.path.suffix)
         self.text, self.values = text, parse(text) if parse else {}
 
+    @property
+    def is_empty(self) -> bool:
+        return "".join(self.text.split()) in ("", "{}")
+
     def get(self, *keys: str | int) -> Any:
         return at(self.values, *keys)
 

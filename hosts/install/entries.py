@@ -23,7 +23,7 @@ def our_server(host: Host, file: Settings) -> dict[str, Any]:
 
 def add_server(host: Host, commands: Commands, file: Settings) -> None:
     file.require(host.server_keys)
-    if file.get(*host.server_keys, SERVER) is not None and not our_server(host, file):
+    if SERVER in (file.get(*host.server_keys) or ()) and not our_server(host, file):
         raise UserOwned(f"it has a server named {SERVER} that t2a did not write. Remove that to get ours.")
     for key, value in host.mcp_file_settings.items():
         if key not in file.values:
@@ -108,7 +108,7 @@ def remove_hooks(host: Host, file: Settings) -> None:
     for keys in reversed(our_hooks(host, file)):
         has_company = host.groups_hooks and file.listed(*keys[:-1])[1:]
         file.remove(keys if has_company else keys[:3])
-    if "version" in file.made and file.values.keys() == {"version"}:
+    if "version" in file.made & file.values.keys() and not file.get("hooks"):
         file.remove(["version"])
 
 

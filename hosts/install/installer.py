@@ -11,7 +11,7 @@ from t2a.hosts.install import checkout, entries
 from t2a.hosts.install.commands import Commands
 from t2a.hosts.install.document import Settings
 from t2a.hosts.install.entries import UserOwned
-from t2a.hosts.install.manifest import ITSELF, Manifest, digest_of
+from t2a.hosts.install.manifest import ITSELF, WAS_EMPTY, Manifest, digest_of
 from t2a.hosts.install.steps import has_harmful_rules, installed, with_former
 from t2a.hosts.known.dialect import PARTS
 from t2a.hosts.known.host import ALLOWED, MCP, SERVER, Host
@@ -166,7 +166,9 @@ class Installer:
     def _add_entry(self, host: Host, edit: SettingsEdit, file: TextFile) -> Action | None:
         if file.path.suffix == ".json" and not host.accepts_comments:
             json_edit.refuse_comments(file.text or "")
-        document = Settings(file.path, file.text or "", {ITSELF} if file.text is None else set())
+        document = Settings(file.path, file.text or "", set())
+        if document.is_empty:
+            document.made.add(ITSELF if file.text is None else WAS_EMPTY + file.text)
         edit(document)
         if not document.text and file.text is None:
             return None
@@ -181,10 +183,11 @@ class Installer:
         edit(document)
         if document.text == file.text:
             return None
-        if ITSELF in document.made and document.text.strip() in ("", "{}") and not file.path.is_symlink():
+        if document.is_empty and ITSELF in document.made and not file.path.is_symlink():
             self._delete(file)
         else:
-            self._write(file, document.text)
+            earlier = [part.removeprefix(WAS_EMPTY) for part in document.made if part.startswith(WAS_EMPTY)]
+            self._write(file, earlier[0] if earlier and document.is_empty else document.text)
         return "removed"
 
     def _put_manifest(self, file: TextFile) -> Action:

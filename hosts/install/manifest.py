@@ -12,6 +12,8 @@ from t2a.hosts.settings.files import BadFile, read_file
 
 ITSELF = ""
 """Among the parts of a file or folder that t2a made: the whole of it."""
+WAS_EMPTY = "was empty: "
+"""Among the parts of a file that held no settings. The file's text follows, for an uninstall to put back."""
 
 
 class Manifest:

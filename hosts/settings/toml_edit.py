@@ -33,10 +33,11 @@ def put(text: str, section: str, name: str, table: Mapping[str, Any]) -> str:
     elif isinstance(document.get(section), InlineTable):
         document[section][name] = table
     else:  # At the end, a new table comes between no comment and what that describes.
-        end, block = line_end_of(text), tomlkit.dumps({section: {name: table}})
-        block = "\n" * bool(text) + block if text.endswith("\n") or not text else "\n\n" + block.rstrip()
-        return _checked(text + block.replace("\n", end), wanted, section)
-    return _checked(tomlkit.dumps(document), wanted, section)
+        gap = "\n" if text.endswith("\n") else "\n\n"
+        block = tomlkit.dumps({section: {name: table}})
+        added = (gap + block if text else block).replace("\n", line_end_of(text))
+        return _checked(text, text + added, wanted, section)
+    return _checked(text, tomlkit.dumps(document), wanted, section)
 
 
 def remove(text: str, section: str, name: str) -> str:
@@ -50,7 +51,7 @@ def remove(text: str, section: str, name: str) -> str:
     gap = sum(1 for _ in takewhile(bool, map(eq, text.splitlines(True), rest.splitlines(True))))
     before, after = "".join(rest.splitlines(True)[:gap]), "".join(rest.splitlines(True)[gap:])
     rest = (before.removesuffix(end) if before.endswith(end * 2) else before) + comments + after
-    return _checked(rest if text.endswith("\n") else rest.removesuffix(end), wanted, section)
+    return _checked(text, rest, wanted, section)
 
 
 def put_first(text: str, key: str, value: int) -> str:
@@ -77,7 +78,12 @@ def _means(text: str, wanted: Mapping[str, Any]) -> bool:
     return False
 
 
-def _checked(text: str, wanted: Mapping[str, Any], section: str) -> str:
-    if not _means(text, wanted):
+def _checked(old: str, new: str, wanted: Mapping[str, Any], section: str) -> str:
+    """Refuse an edit that means more than is wanted. Keep the old line ends, and the lack of a last one."""
+    if 0 < old.count("\r\n") == old.count("\n"):  # tomlkit ends its own lines with LF.
+        new = re.sub(r"\r?\n", "\r\n", new)
+    if old and not old.endswith("\n"):
+        new = re.sub(r"\r?\n\Z", "", new)
+    if not _means(new, wanted):
         raise BadFile(f"an edit would change other settings. Write each of {section} as a table of its own.")
-    return text
+    return new

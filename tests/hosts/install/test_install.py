@@ -368,6 +368,29 @@ def test_every_part_goes_into_every_host_and_comes_out_byte_for_byte(user_home):
     assert snapshot(user_home) == before
 
 
+@pytest.mark.parametrize(
+    ("json_text", "toml_text"),
+    [
+        ("", ""),
+        (" \r\n", "\n"),
+        ("{\n}", "# Mine"),
+        ('{"mine": 1}', '[mcp_servers.mine]\r\ncommand = "mine"'),
+        ('{"mcpServers": {"t2a": null}}', "model = 'm'\n\n"),
+    ],
+)
+def test_empty_files_and_those_with_no_final_line_end_come_back_byte_for_byte(
+    user_home, json_text, toml_text
+):
+    for name in (*SETTINGS, ".cursor/hooks.json", ".gemini/settings.json"):
+        save(user_home / name, toml_text if name.endswith(".toml") else json_text)
+    before = snapshot(user_home)
+    install(*EVERY_PART)
+    assert snapshot(user_home) != before
+    assert len(set(re.findall(rb"\r?\n", (user_home / ".codex/config.toml").read_bytes()))) == 1
+    t2a("install", "--uninstall", code=0)
+    assert snapshot(user_home) == before
+
+
 def test_every_part_leaves_nothing_behind_on_a_new_machine(user_home):
     install(*EVERY_PART)
     rules = "".join(
