@@ -6,7 +6,8 @@ from t2a.schemas.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from t2a.capsule.protocol.verdict import Refused
-    from t2a.capsule.tools.added_checks import Proposed, record_check
+    from t2a.capsule.tools.added_checks import record_check
+    from t2a.capsule.tools.case import Proposed
     from t2a.records.collection import Collection
     from t2a.records.feed import Change, Snapshot
     from t2a.records.model import Record

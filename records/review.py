@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 
 from t2a.capsule.protocol.bounded_schema import BoundedSchema, Budget, UnusableSchema
 from t2a.capsule.protocol.json_text import canonical, dump_json
-from t2a.capsule.tools.added_checks import Proposed
-from t2a.capsule.tools.case import Case, Review
+from t2a.capsule.tools.case import Case, Proposed, Review
 from t2a.capsule.tools.task import OUTPUT_TEXT, Erased
 from t2a.constraints.model.violation import Violation, pointer
 from t2a.records import model, queries

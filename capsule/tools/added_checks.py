@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-from t2a.capsule.tools.case import Case, Review
+from t2a.capsule.tools.case import Case, Proposed, Review
 from t2a.capsule.tools.rules import Rule
 from t2a.constraints.model.violation import Violation
 from t2a.store.cache.view import View
@@ -21,16 +21,6 @@ MEMORY_TOOL, RECORDS_TOOL = "t2a-memory", "t2a-records"
 
 Fault = str | tuple[str, str]
 """What to change: a message, or a JSON Pointer and a message."""
-
-
-class Proposed(NamedTuple):
-    """A change that has passed the built-in checks. `old` and `new` are None where there is no value."""
-
-    collection: str
-    key: str
-    op: str
-    old: Any
-    new: Any
 
 
 class RecordCheck(NamedTuple):

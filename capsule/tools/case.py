@@ -11,7 +11,6 @@ from t2a.store.cache.view import View
 from t2a.store.format.event import Event, Json
 
 if TYPE_CHECKING:
-    from t2a.capsule.tools.added_checks import Proposed
     from t2a.constraints.model.check import Check
     from t2a.constraints.model.policy import Policy
     from t2a.constraints.model.violation import Violation
@@ -55,6 +54,16 @@ class Case(NamedTuple):
             for check in checks
             if not (f"{family}.{check.id}" in self.excused if required else self.skips(family, check.id))
         ]
+
+
+class Proposed(NamedTuple):
+    """A change that has passed the built-in checks. `old` and `new` are None where there is no value."""
+
+    collection: str
+    key: str
+    op: str
+    old: Any
+    new: Any
 
 
 class Review(NamedTuple):

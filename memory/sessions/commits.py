@@ -12,7 +12,6 @@ from zlib import crc32
 
 from t2a.memory.evidence.files import digest
 from t2a.memory.evidence.git import GitFailed, fields_of, run_git
-from t2a.memory.sessions.journal import key_of
 from t2a.store.format.event import Json
 
 _REFLOG_ENTRIES = 1000
@@ -85,17 +84,22 @@ def reflog(top: str, most: int) -> list[str]:
     return []
 
 
+def latest_move(top: str) -> str:
+    """Digest the reflog's newest line, by which `made_since` tells later commits from earlier ones."""
+    return digest("".join(reflog(top, 1)))
+
+
 def made_since(top: str, entries: list[Json], until: float) -> tuple[str, dict[str, tuple[str, Json]]]:
     """Walk the reflog back to the first of a journal's entries, and return the branch of that time.
 
     Also return each commit that was made since, with its branch and the last entry before it.
     """
     lines = reflog(top, _REFLOG_ENTRIES)
-    heads = set(map(key_of, lines))
+    heads = set(map(digest, lines))
 
     def came_after(entry: Json, line: str, time: int) -> bool:
         """The clock decides only for an entry whose line the reflog never had, or has lost."""
-        return bool(entry["head"] == key_of(line) if entry["head"] in heads else time < entry["clock"])
+        return bool(entry["head"] == digest(line) if entry["head"] in heads else time < entry["clock"])
 
     before, places = list(entries), {}
     branch = _git(top, "symbolic-ref", "--quiet", "--short", "HEAD").strip()

@@ -187,12 +187,11 @@ class Journal:
 
 def _source(home: Home, actor: str) -> dict[str, Any]:
     """Say where an entry was made, and where the reflog stood, which tells later commits from earlier."""
-    from t2a.memory.sessions.commits import reflog
+    from t2a.memory.sessions.commits import latest_move
 
     source = {"home": (str(home.path), home.found_upward), "actor": actor, "cwd": os.getcwd()}
     if top := next(checkouts_around(Path.cwd()), None):
-        head = key_of("".join(reflog(str(top), 1)))
-        return {**source, "checkout": str(top), "head": head, "clock": int(time.time())}
+        return {**source, "checkout": str(top), "head": latest_move(str(top)), "clock": int(time.time())}
     return source
 
 
