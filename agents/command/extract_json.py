@@ -107,7 +107,7 @@ def _unwrap(events: list[Any]) -> str | None:
             case {"type": "result", "subtype": "success", "is_error": False}:
                 reply = str(event.get("result") or "")
             # codex exec --json. An `error` before the last event is a retry.
-            case {"type": "turn.started"}:
+            case {"type": "thread.started" | "turn.started"}:
                 reply = ""
             case {"type": "item.completed", "item": {"type": "agent_message", "text": str(text)}}:
                 reply = text

@@ -4,12 +4,12 @@ import os
 import shutil
 import subprocess
 import sys
-import threading
 import time
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryFile
+from subprocess import PIPE, Popen
+from threading import Event, Thread
 from typing import IO, Any, Literal, NamedTuple
 
 from t2a.agents.command.config import AgentCommand
@@ -18,6 +18,7 @@ from t2a.capsule.protocol.limits import CAPSULE_FILE_BYTES
 
 STDERR_TAIL_BYTES = 2000
 _POLL_SECONDS = 0.05
+_DRAIN_SECONDS = 2.0
 
 
 class AgentRun(NamedTuple):
@@ -32,8 +33,30 @@ class AgentRun(NamedTuple):
     stderr_tail: str = ""
 
 
+class _Tail:
+    """Drains a pipe on a thread, so that the program never blocks, and keeps the last `limit` bytes."""
+
+    def __init__(self, pipe: IO[bytes], limit: int) -> None:
+        self.is_cut, self._kept = False, bytearray()
+        self._thread = Thread(target=self._drain, args=(pipe, limit), daemon=True)
+        self._thread.start()
+
+    def _drain(self, pipe: IO[bytes], limit: int) -> None:
+        with pipe:
+            while chunk := pipe.read(65536):
+                self._kept += chunk
+                self.is_cut |= len(self._kept) > limit
+                del self._kept[:-limit]
+
+    def finish(self) -> str:
+        """Return the text. A line that was cut is dropped, as half of a secret would get past the scan."""
+        self._thread.join(_DRAIN_SECONDS)
+        text = printed_text(bytes(self._kept))
+        return (text.partition("\n")[2] if self.is_cut else text).strip()
+
+
 def run_agent(
-    command: AgentCommand, prompt: str, cancel: threading.Event, cwd: Path | None, keys: Collection[str]
+    command: AgentCommand, prompt: str, cancel: Event, cwd: Path | None, keys: Collection[str]
 ) -> AgentRun:
     """Run a command with no shell. The answer's expected `keys` tell it from other JSON in the chatter."""
     name, *arguments = command.argv
@@ -47,38 +70,42 @@ def run_agent(
     argv = [os.path.abspath(program), *arguments]
     # A capsule is no user's prompt, and must reach the program without memory added.
     env = {**os.environ, "T2A_NO_HOOKS": "1"}
+    # Files would not do: a script that writes to /dev/stdout twice would empty it the second time.
+    pipes = {"stdin": PIPE, "stdout": PIPE, "stderr": PIPE}
     try:
-        # Unlike pipes, files never make either side wait for the other.
-        with TemporaryFile() as stdin, TemporaryFile() as stdout, TemporaryFile() as stderr:
-            stdin.write(prompt.encode(errors="replace"))
-            stdin.seek(0)
-            with _process_tree(argv, cwd=cwd, env=env, stdin=stdin, stdout=stdout, stderr=stderr) as process:
-                stopped = _wait(process, command, cancel, stdout, stderr)
-            output, stderr_tail = _tail(stdout, CAPSULE_FILE_BYTES), _tail(stderr, STDERR_TAIL_BYTES)
+        with _process_tree(argv, cwd=cwd, env=env, bufsize=0, **pipes) as process:
+            assert process.stdout and process.stderr
+            Thread(target=_feed, args=(process.stdin, prompt), daemon=True).start()
+            stdout = _Tail(process.stdout, CAPSULE_FILE_BYTES)
+            stderr = _Tail(process.stderr, STDERR_TAIL_BYTES)
+            stopped = _wait(process, command, cancel, stdout)
     except (OSError, ValueError) as error:
         return AgentRun("failed", f"Could not start {name}: {error}. Check the agent command.")
+    output, stderr_tail = stdout.finish(), stderr.finish()
+    if stdout.is_cut:
+        remedy = "Turn off its verbose output."
+        stopped = AgentRun("too_large", f"{name} printed more than {CAPSULE_FILE_BYTES:,} bytes. {remedy}")
     outcome = stopped or _judge(name, process.returncode, output, stderr_tail, keys)
     return outcome._replace(stderr_tail=stderr_tail)
 
 
 @contextmanager
-def _process_tree(argv: Sequence[str], **options: Any) -> Iterator[subprocess.Popen[Any]]:
+def _process_tree(argv: Sequence[str], **options: Any) -> Iterator[Popen[Any]]:
     """Run `argv`, with the `options` of Popen. Leaving the block ends it, and all that it started."""
     if sys.platform == "win32":
-        with subprocess.Popen(argv, creationflags=subprocess.CREATE_NEW_PROCESS_GROUP, **options) as process:
-            try:
-                yield process
-            finally:
-                if process.poll() is None:
-                    subprocess.run(["taskkill", "/T", "/F", "/PID", str(process.pid)], capture_output=True)
-                    process.kill()
+        process = Popen(argv, creationflags=subprocess.CREATE_NEW_PROCESS_GROUP, **options)
+        try:
+            yield process
+        finally:
+            if process.poll() is None:
+                subprocess.run(["taskkill", "/T", "/F", "/PID", str(process.pid)], capture_output=True)
+                process.kill()
+                process.wait()
     else:
         reading, writing = os.pipe()
         watchdog = [sys.executable, "-I", "-S", str(Path(__file__).with_name("watchdog.py")), str(reading)]
         with open(reading, "rb"), open(writing, "wb") as lifeline:
-            process = subprocess.Popen(
-                [*watchdog, *argv], pass_fds=[reading], start_new_session=True, **options
-            )
+            process = Popen([*watchdog, *argv], pass_fds=[reading], start_new_session=True, **options)
             try:
                 yield process
             finally:
@@ -86,31 +113,24 @@ def _process_tree(argv: Sequence[str], **options: Any) -> Iterator[subprocess.Po
                 process.wait()
 
 
-def _wait(
-    process: subprocess.Popen[bytes], command: AgentCommand, cancel: threading.Event, *outputs: IO[bytes]
-) -> AgentRun | None:
-    """Wait for the program to exit and return None, or else return the reason to stop it."""
+def _feed(pipe: IO[bytes], prompt: str) -> None:
+    rest = memoryview(prompt.encode(errors="replace"))
+    with suppress(OSError), pipe:  # A program may exit without reading its input.
+        while rest:
+            rest = rest[pipe.write(rest) :]
+
+
+def _wait(process: Popen[Any], command: AgentCommand, stop: Event, stdout: _Tail) -> AgentRun | None:
+    """Wait until the program exits or prints too much. Return a cancellation or timeout if it comes first."""
     name, deadline = command.argv[0], time.monotonic() + command.timeout
-    while True:
-        with suppress(subprocess.TimeoutExpired):
-            process.wait(_POLL_SECONDS)
-        if any(os.fstat(file.fileno()).st_size > CAPSULE_FILE_BYTES for file in outputs):
-            remedy = "Turn off its verbose output."
-            return AgentRun("too_large", f"{name} printed more than {CAPSULE_FILE_BYTES:,} bytes. {remedy}")
-        if process.returncode is not None:
-            return None
-        if cancel.is_set():
+    while process.poll() is None and not stdout.is_cut:
+        if stop.is_set():
             return AgentRun("cancelled", f"{name} was cancelled.")
         if time.monotonic() >= deadline:
             remedy = "Raise the timeout, or check that it reads stdin."
             return AgentRun("timeout", f"{name} gave no answer in {command.timeout:g} seconds. {remedy}")
-
-
-def _tail(file: IO[bytes], limit: int) -> str:
-    """Read the end of a file. A line that was cut is dropped, as half of a secret would get past the scan."""
-    start = file.seek(max(0, file.seek(0, os.SEEK_END) - limit))
-    text = printed_text(file.read(limit))
-    return (text.partition("\n")[2] if start else text).strip()
+        stop.wait(_POLL_SECONDS)
+    return None
 
 
 def _judge(name: str, code: int, output: str, stderr_tail: str, keys: Collection[str]) -> AgentRun:

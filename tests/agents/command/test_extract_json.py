@@ -105,6 +105,7 @@ def test_an_envelope_around_prose_is_not_the_answer(reply):
     [
         json.dumps({**CLAUDE, "is_error": True, "result": "over quota"}),
         lines(*CODEX, {"type": "turn.failed", "error": {"message": "over quota"}}),
+        lines({"type": "thread.started"}, {"type": "error", "message": "over quota"}),
         json.dumps({"error": {"type": "ApiError", "message": "over quota", "code": 429}}),
         lines({"type": "init"}, {"type": "result", "status": "error", "error": {"message": "over quota"}}),
     ],

@@ -70,6 +70,21 @@ def test_a_program_that_ignores_its_input_still_answers():
     assert run_agent(python("print('{}')"), "x" * 1_000_000).answer == "{}"
 
 
+@linux_only
+def test_a_script_may_open_its_streams_by_name():
+    script = """test -p /dev/stdin && cat /dev/stdin > /dev/stdout; echo ' 2]' > /dev/stdout
+    echo first > /dev/stderr; echo second > /dev/stderr"""
+    outcome = run_agent(["sh", "-c", script], "[1,")
+    assert (outcome.answer, outcome.stderr_tail) == ("[1, 2]", "first\nsecond")
+
+
+@pytest.mark.parametrize(("stream", "status"), [("stderr", "answered"), ("stdout", "too_large")])
+def test_only_stdout_is_limited(stream, status, monkeypatch):
+    monkeypatch.setattr("t2a.agents.command.launch.CAPSULE_FILE_BYTES", 1000)
+    code = f"import sys; print('log\\n' * 1000, file=sys.{stream}); print('[1]')"
+    assert run_agent(python(code), "").status == status
+
+
 def test_a_non_zero_exit_fails_with_the_end_of_stderr_even_after_an_answer():
     code = "import sys; print('{}'); sys.stderr.write('noise noise\\n' * 50000); sys.exit('no key set')"
     outcome = run_agent(python(code), "")
