@@ -83,6 +83,7 @@ class GraphRun:
         self._resumed = workflow.read(lambda view: {n for n in self._tasks if view.commit_of(self._tasks[n])})
         self._reports = {name: self._report(name, "cancelled") for name in graph}
         self._cancel, self._why_cancelled = threading.Event(), "the run was interrupted"
+        self._unannounced = list(graph)
         self._approval: Verdict | None = None
         if launches := sum(plans[name].specialist == "command" for name in graph.keys() - self._resumed):
             self._command = require_command(workflow)
@@ -90,12 +91,14 @@ class GraphRun:
             self._approval = permit_launch(workflow, self._command, journal.id, purpose, once=False)
 
     def run(self, parallel: int, on_node: Callable[[NodeReport], None]) -> GraphResult:
-        """Run every node. `on_node` is called on this thread. Ctrl-C cancels the rest, then propagates."""
+        """Run every node, and pass each to `on_node` on this thread. Ctrl-C cancels the rest, then raises."""
         try:
             self._schedule(parallel, on_node)
         finally:
             if self._cancel.is_set():
                 self._workflow.write(self._record_cancellations)
+            for name in self._unannounced:  # Ctrl-C leaves some.
+                on_node(self._reports[name])
         states = {node.state for node in self._reports.values()}
         if states == {"committed"}:
             verdict = Verdict("committed", self._journal.id)
@@ -117,6 +120,7 @@ class GraphRun:
                     done, running = wait(running, timeout=0.5, return_when=FIRST_COMPLETED)
                     for report in map(Future.result, done):
                         sorter.done(report.id)
+                        self._unannounced.remove(report.id)
                         on_node(report)
             except BaseException:
                 self._cancel.set()
@@ -127,10 +131,11 @@ class GraphRun:
             report = self._attempt(node)
         except StoreError:
             raise
-        except T2AError as error:
-            report = self._report(node.id, "failed", withheld_if_secret(str(error)))
+        except Exception as error:  # Whatever went wrong, the run must end in a report of every node.
+            reason = str(error) if isinstance(error, T2AError) else f"{type(error).__name__}: {error}"
+            report = self._report(node.id, "failed", withheld_if_secret(reason))
             if report.task_id:
-                close_specialist(self._workflow, report.task_id, "failed", str(error))
+                close_specialist(self._workflow, report.task_id, "failed", reason)
         # The host can correct its answer, so its rejection holds up only the nodes behind it.
         is_repairable = report.violations and self._plans[node.id].specialist == "host"
         if report.state in ("rejected", "failed") and not (is_repairable or self._cancel.is_set()):
@@ -144,12 +149,14 @@ class GraphRun:
             # The last run may have been killed between the commit and this note.
             close_specialist(self._workflow, self._tasks[node.id], "committed")
             return self._report(node.id, "committed", "committed by an earlier run")
+        if self._cancel.is_set():
+            return self._report(node.id, "cancelled")
         if awaited := [name for name in node.depends_on if self._reports[name].state != "committed"]:
             return self._report(node.id, "blocked", f"waits for {', '.join(awaited)}")
         if self._plans[node.id].specialist == "command" and self._approval:
             return self._report(node.id, "waiting", f"waits for the approval of {self._approval.task_id}")
-        verdict = None if self._cancel.is_set() else self._answer(node)
-        if verdict is None or STOPPED in verdict.violations:
+        verdict = self._answer(node)
+        if STOPPED in verdict.violations:
             return self._report(node.id, "cancelled")
         if verdict.status == "pending":
             return self._report(node.id, "waiting", _FOR_THE_HOST)
@@ -188,7 +195,8 @@ class GraphRun:
 
     def _record_cancellations(self, transaction: Transaction) -> None:
         """Cancel the open nodes of a stopped run. The host's tasks stay open: an agent may be at work."""
-        for name in [n for n, r in self._reports.items() if r.state in ("cancelled", "waiting", "blocked")]:
+        unfinished = ("cancelled", "waiting", "blocked")
+        for name in [report.id for report in self._reports.values() if report.state in unfinished]:
             self._reports[name] = self._report(name, "cancelled", self._why_cancelled)
             if name not in self._tasks:
                 texts = reason_texts(f"{name} was not started: {self._why_cancelled}")

@@ -97,8 +97,21 @@ def test_an_exception_fails_its_node_and_stops_the_graph_but_undoes_no_commit(wo
     assert "ZeroDivisionError" in a.violations[0].message
 
 
-def test_ctrl_c_cancels_running_and_unstarted_nodes_before_it_propagates(workflow):
-    started = threading.Event()
+def test_an_unexpected_error_outside_the_specialist_fails_its_node_too(workflow, monkeypatch):
+    monkeypatch.setattr("t2a.agents.specialists.run._record_calls", lambda *_: 1 / 0)
+    heard = []
+    a, b = (
+        Pipeline(workflow)
+        .run([node("a", "local"), node("b", "local", "a")], on_node=heard.append)
+        .nodes.values()
+    )
+    assert (a.state, a.message, b.message) == ("failed", "ZeroDivisionError: division by zero", "a failed")
+    assert [(report.id, report.state) for report in heard] == [("a", "failed"), ("b", "cancelled")]
+    assert not notes_of(workflow, a.task_id, "cancelled")
+
+
+def test_ctrl_c_cancels_and_reports_running_and_unstarted_nodes_before_it_propagates(workflow):
+    started, heard = threading.Event(), []
 
     def slow(specialist):
         started.set()
@@ -106,12 +119,15 @@ def test_ctrl_c_cancels_running_and_unstarted_nodes_before_it_propagates(workflo
         return [TOTALS]
 
     def interrupt(report):
-        assert started.wait(60)
-        raise KeyboardInterrupt
+        heard.append((report.id, report.state))
+        if report.id == "a":
+            assert started.wait(60)
+            raise KeyboardInterrupt
 
     nodes = [node("a", "local"), node("b", "slow"), node("c", "local", "a")]
     with pytest.raises(KeyboardInterrupt):
         pipeline_of(workflow, slow=slow).run(nodes, on_node=interrupt)
+    assert heard == [("a", "committed"), ("b", "cancelled"), ("c", "cancelled")]
     assert workflow.read(lambda view: len(list(view.events(outcome="cancelled")))) == 2
     assert len(t2a("records", "--json").json["records"]) == 1
 
