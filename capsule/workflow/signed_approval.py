@@ -1,6 +1,5 @@
 """Where a ledger has a roster, an approval is a person's signature. These are the rules for whose."""
 
-import shlex
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -11,7 +10,7 @@ from t2a.capsule.workflow.policy import policy_at
 from t2a.constraints.model.policy import SECOND_PERSON, TOUCH
 from t2a.store.cache.enrolling import signature_on
 from t2a.store.cache.view import View
-from t2a.store.errors import InputError
+from t2a.store.errors import InputError, shell_words
 from t2a.store.format import admission
 from t2a.store.format.admission import TRUST_TOOL
 from t2a.store.format.event import Event, Json
@@ -60,7 +59,7 @@ def fields_for(
     change = HeldChange(tool.name, judgement.review.effect, proposal)
     is_excused = admission.passes_on_a_purge(tool.event_type, change.effect)
     if change.role == ADMIN or (view.roster and not is_excused):
-        home = f" --home {shlex.quote(str(view.home.path))}" if view.home else ""
+        home = f" --home {shell_words(view.home.path)}" if view.home else ""
         raise InputError(
             f"This ledger has a roster, so an approval takes the SSH key of an {change.role}. "
             f"Ask one to run `{command} --key FILE{home}`."
