@@ -16,13 +16,14 @@ from t2a.capsule.protocol.folder import TASK_FILE, CapsuleFolder, declared_files
 from t2a.capsule.protocol.json_text import BadJson, answer_bytes, parse_json
 from t2a.capsule.protocol.screening import withheld_if_secret
 from t2a.capsule.protocol.verdict import Verdict
-from t2a.capsule.reading.describe import readable
+from t2a.capsule.reading.describe import readable, screened
 from t2a.capsule.tools.task import capsule_files, find_task, load_task
 from t2a.capsule.workflow.foreign_capsules import locate
 from t2a.capsule.workflow.steps import Stage
 from t2a.capsule.workflow.submit_folder import submit_folder
 from t2a.capsule.workflow.workflow import Workflow
 from t2a.constraints.model.violation import Violation
+from t2a.memory.handoffs.repair import UNCOMMITTED
 from t2a.store.errors import InputError
 
 ROUNDS = 2
@@ -62,6 +63,8 @@ def launch(
     names = declared_files(parse_json(files.pop(TASK_FILE)))
     inputs = {path: readable(content) for path, content in files.items()}
     instructions, schema = inputs.pop(names["prompt"], ""), inputs.pop(names["output_schema"], "")
+    if uncommitted := CapsuleFolder(folder).unrecorded(UNCOMMITTED):
+        inputs[UNCOMMITTED] = screened(uncommitted)
     workspace = None
     if task.tool == AskTool.name:
         question = parse_json(files["input.json"])

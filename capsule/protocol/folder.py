@@ -154,6 +154,12 @@ class CapsuleFolder:
         except BadCapsule as fault:
             return None, [fault.violation]
 
+    def unrecorded(self, name: str) -> bytes | None:
+        """Read a file that the ledger does not hold. Return None unless it is a plain file in the folder."""
+        with suppress(BadCapsule):
+            return self._file(name)
+        return None
+
     def report(self, verdict: Verdict) -> Verdict:
         """Write a verdict into the folder, and return it. Nothing trusts that copy, so the write may fail."""
         if self.exists and verdict.status != "pending":

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from support.asking import approve_agent, script_agent
 from support.commands import at_terminal, t2a, t2a_memory
 from support.repository import places_holding
 from support.rules import FORCE, LINT, LOCK, PRINT, approve, commit, enact, git, listed, propose, write
@@ -154,6 +155,14 @@ def test_a_rule_file_is_recorded_for_a_suggestion_only_as_it_is_committed(home):
     assert (
         "Zanzibar" in t2a("rule", "suggest", "--inline", code=0).json["capsule"]["local"]["uncommitted.json"]
     )
+    assert all("uncommitted.json" in str(place) for place in places_holding(home, "Zanzibar"))
+
+
+def test_the_agent_command_is_sent_an_uncommitted_rule_file_which_stays_unrecorded(home, workflow, tmp_path):
+    write(Path("AGENTS.md"), "Never mention Zanzibar.\n")
+    agent = script_agent(tmp_path, "assert 'Zanzibar' in prompt; print(json.dumps({'rules': []}))")
+    approve_agent(workflow, agent, "--unattended")
+    t2a("answer", t2a("rule", "suggest", code=0).json["local"]["task_dir"], code=0)
     assert all("uncommitted.json" in str(place) for place in places_holding(home, "Zanzibar"))
 
 
