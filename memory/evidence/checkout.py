@@ -1,5 +1,6 @@
 """Weigh memories against the checkout that a command stands in. Nothing here is ever stored in the ledger."""
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
@@ -14,6 +15,11 @@ from t2a.store.home import Home
 _MOST_CHARACTERS = 8000
 _REFUSED = "Git cannot read this checkout"
 _SECRET = "now holds what may be a secret, which is not shown"
+_BANNED = (
+    r"(?i)\b(?:never|do not|don['’]t|must not|avoid|stop) (?:call|use|using|import|run)\w* (?:the |old )*"
+    r"((?:\S+, )*\S+ n?or \S+|\S+)"
+)
+"""Captures what is not to be used, as in "never call a(), b() or c()". Deleting that breaks nothing."""
 
 
 class Checkout:
@@ -75,7 +81,7 @@ class Checkout:
         return [old + path[len(new) :] for old, new in moves if new and f"{path}/".startswith(f"{new}/")]
 
     def _citations_of(self, text: Text) -> list[Citation]:
-        cited = [each for each in (*text.citations, *text.watched) if self.project.covers(each.project)]
+        cited = [each for each in (*text.citations, *_needed_by(text)) if self.project.covers(each.project)]
         if not (rules := [each for each in cited if each.rule]):
             return cited
         # Of the files that state an imported rule, one is enough.
@@ -145,3 +151,10 @@ class Checkout:
     def _new_lines(self, standing: Standing) -> str:
         lines = str(self._files.text(standing.path)).split("\n")[standing.start : standing.stop]
         return "\n".join(lines)[:_MOST_CHARACTERS].rstrip()
+
+
+def _needed_by(text: Text) -> list[Citation]:
+    """List the paths and code names that a text names, except those that it says not to use."""
+    banned = " ".join(re.findall(_BANNED, text.statement)) if text.watched else ""
+    words = {*re.findall(r"\w+", banned), *re.findall(r"[\w./-]*\w", banned)}
+    return [each for each in text.watched if (each.quote or each.path) not in words]

@@ -180,6 +180,29 @@ def test_code_that_leaves_a_decision_is_the_suspect(command):
     ) * 3
 
 
+@pytest.mark.parametrize(
+    ("statement", "is_broken"),
+    [
+        ("Never call refund_amount().", False),
+        ("Don't use `old_way()`, refund.refund_amount() or `other_way()`.", False),
+        ("Avoid importing billing/refund.py.", False),
+        ("Never call old_way(); use refund_amount().", True),
+        ("Do not call old_way(), refund_amount() replaces it.", True),
+        ("Never call pay() without refund_amount().", True),
+        ("Never remove refund_amount().", True),
+        ("Never call refund_amount_v1(), as billing/refund.py explains.", True),
+    ],
+)
+def test_deleting_what_a_decision_forbids_does_not_break_it(statement, is_broken):
+    add(statement, "--kind", "decision")
+    assert recalled("--file", "billing/refund.py") == [statement]
+    git("checkout", "-qb", "tidy")
+    Path("billing/refund.py").unlink()
+    save()
+    t2a_memory("check", "--base", "main", code=int(is_broken))
+    assert ("MAY HAVE BROKEN" in t2a_memory("brief", code=0).out) == is_broken
+
+
 def test_a_doubted_fact_ranks_by_its_match():
     add("A refund rounds down.", "--cite", "billing/refund.py:1")
     add("A refund needs a receipt.")
