@@ -28,18 +28,18 @@ def _of_records(found: CopySearch) -> Iterator[str]:
     affected = sorted(found.affected, key=lambda record_id: (record_id not in named, record_id))
     yield from (found.affected[record_id].fate_of(record_id) for record_id in affected[:_RECORDS_LISTED])
     if more := affected[_RECORDS_LISTED:]:
-        yield f"So do {len(more):,} more."
+        yield f"{len(more):,} more memories or records lose some or all of their text."
     if staying := sorted(finder.name_of(record_id) for record_id, finder in found.staying.items()):
         yield (
             f"Not erased, though they may say the same: {', '.join(staying[:_RECORDS_LISTED])}. "
-            "Read their history, and purge them too if they do."
+            "Read them with `t2a-memory history` or `t2a get --history`, and purge them too if they do."
         )
 
 
 def _of_texts(texts: list[Json]) -> Iterator[str]:
     yield f"These texts will go ({len(texts):,}), with their tasks' folders and every old Git object:"
     for text in texts[:_TEXTS_LISTED]:
-        yield f"  {text['event'][:12]}  {text['type']:<10}  {text['task_id']}  {text['name']}"
+        yield f"  {text['event'][:12]}  {text['type']:<10}  {text['task_id'] or '(no task)'}  {text['name']}"
     if more := texts[_TEXTS_LISTED:]:
         yield f"  and {len(more):,} more"
 

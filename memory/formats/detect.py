@@ -88,7 +88,8 @@ def _json_format(record: JsonRecord) -> str:
     if len(formats) > 1:
         raise UnreadableImport(record.line, f"this could be {' or '.join(formats)}", "Choose with --format")
     if not formats:
-        cause = f"no known format has these fields: {', '.join(map(quoted, list(keys)[:8])) or 'none'}"
+        fields = ", ".join(map(quoted, list(keys)[:8])) or "none"
+        cause = f"this is not a record of t2a, mem0 or the MCP memory server. Its fields: {fields}"
         raise UnreadableImport(record.line, cause, 'Rewrite each line as {"statement": "..."}')
     return formats[0]
 

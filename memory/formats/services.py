@@ -8,7 +8,7 @@ from t2a.memory.formats.records import JsonRecord
 from t2a.memory.model.fields import STRINGS, Shape
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_ID = Shape("a string or a number", {}, lambda value: isinstance(value, str | int))
+_ID = Shape("a string or a whole number", {}, lambda value: isinstance(value, str | int))
 _OBJECT = Shape("an object", {}, lambda value: not value or isinstance(value, dict))
 _TOPIC_KEYS = ("topic", "category", "project")
 

@@ -115,7 +115,7 @@ def _parsed(content: bytes) -> Device:
     with suppress(ValueError, TypeError, UnsupportedAlgorithm):
         private = serialization.load_ssh_private_key(content, None)
     if not isinstance(private, Ed25519PrivateKey):
-        raise _unusable("is no Ed25519 key without a passphrase. Make another with `t2a trust key --new`")
+        raise _unusable("is not an Ed25519 key, or has a passphrase. Replace it with `t2a trust key --new`")
     line = private.public_key().public_bytes(Encoding.OpenSSH, PublicFormat.OpenSSH)
     return Device(private, sshsig.public_key(line.decode()))
 
