@@ -47,7 +47,8 @@ def events_named(view: View, names: Sequence[str]) -> list[str]:
 
 def events_naming(view: View, names: Sequence[str]) -> list[str]:
     """Choose an event for each Git identity of these people, since a request may not hold their names."""
-    events = {text.decode(errors="replace"): event_id for event_id, text in view.texts_named(PERSON_TEXT)}
+    texts = ((event_id, text) for event_id, _, _, name, text in view.all_texts() if name == PERSON_TEXT)
+    events = {text.decode(errors="replace"): event_id for event_id, text in texts}
     for name in names:
         if not view.people_named(name):
             raise InputError(f"This home names no person {name!r:.80}. `t2a log` shows those that it does.")

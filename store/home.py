@@ -60,6 +60,9 @@ class Home(NamedTuple):
     def has_ledger(self) -> bool:
         return os.path.isdir(self.path / "ledger.git")
 
+    def is_at(self, path: str | Path) -> bool:
+        return os.path.realpath(self.path) == os.path.realpath(path)
+
 
 HomeLike = Home | str | os.PathLike[str] | None
 
@@ -89,7 +92,7 @@ def user_home() -> Home:
 
 
 def is_personal(home: Home) -> bool:
-    return os.path.realpath(home.path) == os.path.realpath(user_home().path)
+    return home.is_at(user_home().path)
 
 
 def home_of_task(folder: Path) -> Home | None:

@@ -21,8 +21,10 @@ class FrontMatter:
         self._rows: list[tuple[int, str, str]] = []
         """Each line's number, key and value. A comment has no key."""
         filled = ((number, line.rstrip()) for number, line in enumerate(lines, 1) if line.strip())
+        if next(filled, (0, ""))[1] != "---":
+            return
         rows, key = list[tuple[int, str, str]](), ""
-        for number, line in filled if next(filled, (0, ""))[1] == "---" else ():
+        for number, line in filled:
             if line in ("---", "...") and key:
                 self._rows, lines[:number] = rows, [""] * number
                 return

@@ -102,12 +102,12 @@ def alike(homes: Homes, memory_id: str, statement: str) -> list[MemoryRecord]:
     """Find other active memories that say much the same, or its opposite, the closest first."""
     from t2a.memory.search.similar import similarity
 
+    def is_close(state: State) -> bool:
+        return any(similarity(statement, text.statement) >= _CLOSE_ENOUGH for text in state.texts)
+
     def closest(view: View) -> list[State]:
         others = (state for state in queries.search(view, statement, _COMPARED) if state.id != memory_id)
-        close = (
-            s for s in others if any(similarity(statement, t.statement) >= _CLOSE_ENOUGH for t in s.texts)
-        )
-        return list(Here().applying(view, close))
+        return list(Here().applying(view, filter(is_close, others)))
 
     found = [record_of(state, each.time, each.home) for each in homes.read(closest) for state in each.result]
     return sorted(found, key=lambda memory: -similarity(statement, memory.statement))[:_CLOSE_MATCHES]

@@ -104,7 +104,7 @@ class Journal:
         return sorted(home for home in homes if home.has_ledger)
 
     def has_read(self, home: Home) -> bool:
-        return any(is_same(each.path, home.path) for each in self.homes())
+        return any(home.is_at(each.path) for each in self.homes())
 
     def entries(self) -> list[dict[str, Any]]:
         return self.read("journal")
@@ -199,10 +199,6 @@ def key_of(text: str) -> str:
     """A short name that is safe in a path and in an event. Loading hashlib would slow every hook."""
     data = text.encode(errors="replace")
     return f"{crc32(data):08x}{adler32(data):08x}"
-
-
-def is_same(first: str | Path, second: str | Path) -> bool:
-    return os.path.realpath(first) == os.path.realpath(second)
 
 
 def open_journals(home: Home) -> Iterator[Journal]:

@@ -7,7 +7,7 @@ from t2a.memory.evidence.git import GitFailed
 from t2a.memory.sessions import commits
 from t2a.memory.sessions.commits import SessionCommit
 from t2a.memory.sessions.contents import COMMIT_DIGITS, Firing, Receipt, stored
-from t2a.memory.sessions.journal import Journal, is_same, sightings_in
+from t2a.memory.sessions.journal import Journal, sightings_in
 from t2a.memory.tables import queries
 from t2a.store import clock
 from t2a.store.cache.view import View
@@ -86,7 +86,7 @@ def _work(view: View, journal: Journal, entries: list[Json], until: float) -> tu
     checkouts: dict[str, list[Json]] = {}
     for entry in (entry for entry in entries if "checkout" in entry):
         # One project's ledger must not learn of another's commits.
-        if view.home and (is_personal(view.home) or is_same(entry["home"][0], view.home.path)):
+        if view.home and (is_personal(view.home) or view.home.is_at(entry["home"][0])):
             checkouts.setdefault(entry["checkout"], []).append(entry)
     done = {commit.id for receipt in _receipts_of(view, journal) for commit in receipt.commits}
     first_branch, made = "", []

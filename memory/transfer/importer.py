@@ -161,9 +161,8 @@ def _operation(entry: ImportEntry, stored: State | None = None) -> Json:
     fields = {name: value for name, value in entry.fields.items() if value or name == "confidence"}
     if stored is None:
         return {"op": "add", "topic": entry.topic, "statement": entry.statement, **fields}
-    place = {"topic": entry.topic, "about": []} | {
-        k: v for k, v in fields.items() if k not in _KEPT_IN_A_MOVE
-    }
+    changing = {name: value for name, value in fields.items() if name not in _KEPT_IN_A_MOVE}
+    place = {"topic": entry.topic, "about": [], **changing}
     return {"op": "update", "memory_id": stored.id, "statement": stored.text.statement, **place}
 
 

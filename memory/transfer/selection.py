@@ -62,7 +62,8 @@ class Selection:
 
     def _consider_unsaid(self, state: State) -> None:
         is_dropped = not self._file.in_other_files(state.text.statement)
-        self.dropped += [state] if is_dropped else []
+        if is_dropped:
+            self.dropped.append(state)
         said = f'this file no longer says "{one_line(state.text.statement, 80)}"'
         if is_dropped and self._replace:
             self.notes.append(f"{said}, so {state.id} goes")
@@ -86,7 +87,8 @@ class Selection:
 
     def _skip(self, entry: ImportEntry, reason: str, note: str) -> None:
         self.skipped[reason] += 1
-        self.notes += [f"line {entry.line}: {note}"] if note else []
+        if note:
+            self.notes.append(f"line {entry.line}: {note}")
 
     def _why_not_again(self, entry: ImportEntry, twins: list[State], key: int) -> tuple[str, str]:
         """Give a reason and a note. An old file must not undo what has happened to a statement since."""
@@ -98,10 +100,8 @@ class Selection:
         if twin.life == ALIVE and not current:
             return "changed", f"skipped, as {twin.id} said this and has been changed since"
         fate = twin.status(self._time)
-        return (
-            fate,
-            f"skipped, as {twin.id} says this and is {fate}. `t2a-memory restore {twin.id}` revives it",
-        )
+        note = f"skipped, as {twin.id} says this and is {fate}. `t2a-memory restore {twin.id}` revives it"
+        return fate, note
 
     @cached_property
     def _imports(self) -> dict[str, Event]:

@@ -7,7 +7,7 @@ import sqlite3
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from t2a.store import clock
 from t2a.store.cache.file import StandIn, home_behind
@@ -24,14 +24,6 @@ _MAYBE_BY = """(actor IN (?, ?) OR +signer IN (SELECT value FROM json_each(?)) O
     OR +person IN (SELECT value FROM json_each(?)))"""
 _OR_PROPOSED = """({0} OR seq IN (SELECT admitted.seq FROM events INDEXED BY events_by_depth
     CROSS JOIN admitted USING (task_id) WHERE {0} AND type = 'proposal'))"""
-
-
-class StoredText(NamedTuple):
-    event_id: str
-    event_type: str
-    task_id: str | None
-    name: str
-    content: bytes
 
 
 class View:
@@ -248,16 +240,12 @@ class View:
         query = "SELECT name, content FROM texts JOIN events USING (seq) WHERE id = ?"
         return {name: unsalted(stored) for name, stored in self.db.execute(query, (event.id,))}
 
-    def all_texts(self) -> Iterator[StoredText]:
-        """Every text that has not been purged."""
+    def all_texts(self) -> Iterator[tuple[str, str, str | None, str, bytes]]:
+        """Yield each text that has not been purged, after its event's id, type and task, and its name."""
         query = "SELECT id, type, task_id, name, content FROM texts JOIN events USING (seq)"
-        rows = self.db.execute(query)
-        return (StoredText(*row[:4], unsalted(row[4])) for row in rows if self.sees(row[0]))  # type: ignore[call-arg]
-
-    def texts_named(self, name: str) -> Iterator[tuple[str, bytes]]:
-        """Yield each text of this name that has not been purged, after its event's id."""
-        query = "SELECT id, content FROM texts CROSS JOIN events USING (seq) WHERE name = ?"
-        return ((row[0], unsalted(row[1])) for row in self.db.execute(query, (name,)) if self.sees(row[0]))
+        for event_id, event_type, task_id, name, content in self.db.execute(query):
+            if self.sees(event_id):
+                yield event_id, event_type, task_id, name, unsalted(content)
 
     def types_of(self, event_ids: Collection[str]) -> dict[str, str]:
         """Return the type of each of these events that is here, in order."""

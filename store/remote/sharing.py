@@ -74,7 +74,7 @@ class SharedProject(NamedTuple):
         return shared_git_dir(self.top) / "t2a-share.json"
 
     def is_own(self, home: Home) -> bool:
-        return _same(home.path, (checkout_root(self.top) or self.top) / FOLDER)
+        return home.is_at((checkout_root(self.top) or self.top) / FOLDER)
 
     def share(self) -> Share | None:
         """Keys that it does not know are ignored."""
@@ -122,7 +122,7 @@ class SharedProject(NamedTuple):
         agreement = self.agreement()
         if not (agreement or os.path.lexists(self.file)) or is_personal(home):
             return False
-        return _same(home.path, Path(agreement.home)) if agreement and agreement.home else self.is_own(home)
+        return home.is_at(agreement.home) if agreement and agreement.home else self.is_own(home)
 
 
 def fault_in(key: str, value: Any) -> str | None:
@@ -191,7 +191,3 @@ def _checked(share: Share) -> Share:
         if fault := fault_in(key, value):
             raise ValueError(fault)
     return share
-
-
-def _same(one: Path, other: Path) -> bool:
-    return os.path.realpath(one) == os.path.realpath(other)
