@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from t2a.capsule.tools.case import Case, Review
 from t2a.capsule.tools.presenter import Presenter
 from t2a.capsule.tools.tool import RecordType
+from t2a.constraints.model.violation import Violation
 from t2a.records.model import COLLECTION_TOOL, DEFINITION_BYTES, DEFINITION_TEXT, NAME, RECORDS_TOOL
 from t2a.records.tables import RecordsProjection
 from t2a.store.cache.projection import Projection
@@ -20,7 +21,6 @@ from t2a.store.format.event import Event, Json
 
 if TYPE_CHECKING:
     from t2a.capsule.workflow.workflow import Workflow
-    from t2a.constraints.model.violation import Violation
 
 _LISTED = 20
 
@@ -34,8 +34,6 @@ def _reviews_all(view: View) -> bool:
 def _under_policy(case: Case, review: Review) -> Review:
     if case.policy.review != "all":
         return review
-    from t2a.constraints.model.violation import Violation
-
     hold = Violation("review", "review_all", "", "the policy `review` asks a person to approve every change.")
     return review._replace(holds=[*review.holds, hold])
 
@@ -61,7 +59,6 @@ class CollectionTool(RecordType):
 
     def excess(self, proposal: Any) -> Sequence[Violation]:
         from t2a.capsule.protocol.json_text import dump_json
-        from t2a.constraints.model.violation import Violation
 
         if len(dump_json(proposal, indent=None)) <= DEFINITION_BYTES:
             return ()

@@ -63,7 +63,7 @@ def launch(
     names = declared_files(parse_json(files.pop(TASK_FILE)))
     inputs = {path: readable(content) for path, content in files.items()}
     instructions, schema = inputs.pop(names["prompt"], ""), inputs.pop(names["output_schema"], "")
-    if uncommitted := CapsuleFolder(folder).unrecorded(UNCOMMITTED):
+    if uncommitted := CapsuleFolder(folder).content_of(UNCOMMITTED)[0]:  # The ledger has no copy of it.
         inputs[UNCOMMITTED] = screened(uncommitted)
     workspace = None
     if task.tool == AskTool.name:

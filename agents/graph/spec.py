@@ -27,7 +27,8 @@ _PROBLEMS = {
 }
 _Text = Annotated[str, Field(pattern=r"\S")]
 _NULL_AS_EMPTY = BeforeValidator(lambda items: () if items is None else items)
-_Texts = Annotated[tuple[_Text, ...], _NULL_AS_EMPTY, AfterValidator(lambda items: (*dict.fromkeys(items),))]
+_WITHOUT_REPEATS = AfterValidator(lambda items: tuple(dict.fromkeys(items)))
+_Texts = Annotated[tuple[_Text, ...], _NULL_AS_EMPTY, _WITHOUT_REPEATS]
 
 
 # A misspelt "depends_on" would silently run a node too early, so unknown fields are refused.

@@ -8,6 +8,7 @@ from t2a.agents.rules.language import ToolRule
 from t2a.records import queries
 from t2a.records.model import RULES
 from t2a.store.cache.view import View
+from t2a.store.clock import stamp
 from t2a.store.errors import InputError
 from t2a.store.format.event import Json
 from t2a.store.home import Home
@@ -70,7 +71,6 @@ def standings(view: View) -> list[RuleStanding]:
     """List the rules in force, each with its approver and its firings."""
     from t2a.capsule.tools.credit import credit_of, named
     from t2a.memory.sessions.lookup import Receipts
-    from t2a.store.clock import stamp
 
     rules, found, since = in_force(view), [], stamp(view.time - _WEEK)
     fired = Receipts(view).firings() if rules else []

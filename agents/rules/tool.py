@@ -1,7 +1,5 @@
 """Rules as a record type: a built-in collection, whose every change waits for a person."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path

@@ -4,7 +4,6 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import takewhile
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -53,7 +52,7 @@ class LocalSpecialist(BaseSpecialist):
     def run(self, task: TaskSpec) -> list[AgentProposal]:
         wanted = _terms(task.objective)
         listing = self.tools.glob()
-        files = _read(self.tools, takewhile(lambda _: not self.cancel.is_set(), listing.data), wanted)
+        files = _read(self.tools, (path for path in listing.data if not self.cancel.is_set()), wanted)
         if self.cancel.is_set():
             return []
         findings = [

@@ -148,17 +148,14 @@ class CapsuleFolder:
             raise InputError(f"{self.path} {cause}. Give the task_dir that the handoff printed.")
 
     def output(self) -> tuple[bytes | None, list[Violation]]:
-        """Read the answer, cut one byte past the limit. Without one, return None and any fault to blame."""
+        return self.content_of(self.names["output"])
+
+    def content_of(self, name: str) -> tuple[bytes | None, list[Violation]]:
+        """Read a file, cut one byte past the limit. Without one, return None and any fault to blame."""
         try:
-            return self._file(self.names["output"]), []
+            return self._file(name), []
         except BadCapsule as fault:
             return None, [fault.violation]
-
-    def unrecorded(self, name: str) -> bytes | None:
-        """Read a file that the ledger does not hold. Return None unless it is a plain file in the folder."""
-        with suppress(BadCapsule):
-            return self._file(name)
-        return None
 
     def report(self, verdict: Verdict) -> Verdict:
         """Write a verdict into the folder, and return it. Nothing trusts that copy, so the write may fail."""

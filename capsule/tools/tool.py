@@ -30,7 +30,7 @@ class Capsule(NamedTuple):
     built_in: Sequence[str] = ()
     """The files that ship with t2a. They are stored once, and cannot be purged."""
     unrecorded: Mapping[str, bytes] = MappingProxyType({})
-    """More files, under local/. They are written to the folder alone, and never leave this machine."""
+    """More files, under local/. They are written to the folder alone, so no sync carries them."""
 
 
 class RecordType:

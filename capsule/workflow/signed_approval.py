@@ -72,8 +72,8 @@ def require_role(view: View, fingerprint: str, role: str) -> None:
         whose = f"{view.key_names[fingerprint]}'s key" if fingerprint in view.key_names else "The key"
         why = "was revoked" if fingerprint in view.roster.revoked else f"does not have the {role} role"
         raise InputError(
-            f"{whose} {fingerprint} {why}, so nothing was approved. `t2a trust list` shows each key's "
-            "roles: give one that has it as --key."
+            f"{whose} {fingerprint} {why}, so nothing was approved. Give --key the key of an {role}. "
+            "`t2a trust list` shows each key's roles."
         )
 
 
