@@ -2,7 +2,7 @@
 
 import json
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from t2a.capsule.protocol.decoding import decode_text
@@ -10,6 +10,7 @@ from t2a.constraints.model.violation import Violation
 from t2a.store.errors import T2AError
 
 WITHHELD = "(not shown: it holds what looks like a secret)"
+_as_json = partial(json.dumps, ensure_ascii=False)
 
 
 class IncompleteCopy(T2AError):
@@ -29,12 +30,16 @@ def withheld_if_secret(text: str) -> str:
 
 def without_secrets(value: Any) -> Any:
     """Withhold the parts of a JSON value that hold a secret. A field's name can make its value one."""
-    if not _kind_in(json.dumps(value, ensure_ascii=False)):
+    if not _kind_in(_as_json(value)):
         return value
     if isinstance(value, dict):
-        fields = ((withheld_if_secret(name), without_secrets(part)) for name, part in value.items())
-        return {name: WITHHELD if _kind_in(json.dumps({name: part})) else part for name, part in fields}
+        return dict(_screened_field(withheld_if_secret(name), part) for name, part in value.items())
     return list(map(without_secrets, value)) if isinstance(value, list | tuple) else WITHHELD
+
+
+def _screened_field(name: str, value: Any) -> tuple[str, Any]:
+    is_secret = isinstance(value, str) and _kind_in(_as_json({name: value}))
+    return name, WITHHELD if is_secret else without_secrets(value)
 
 
 def secret_in(text: bytes | str, where: str = "it") -> Violation | None:

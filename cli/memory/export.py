@@ -45,7 +45,9 @@ def export(
         say_file(_block(call, None) + "\n")
     else:
         lines = call.memory().export(format, pruned=with_pruned).split("\n")
-        shown = [line for line in lines if with_secrets or not secret_in(line)]
+        # Markdown withholds a secret as reads do, and its escapes would make a placeholder look like one.
+        is_whole = with_secrets or format == "markdown"
+        shown = lines if is_whole else [line for line in lines if not secret_in(line)]
         say_file("\n".join(shown))
         if not with_pruned and (left_out := call.workflow().read(shortlist.tally).pruned):
             warn(f"Left out {plural(left_out, 'pruned memory', 'pruned memories')}; see --all.")

@@ -70,7 +70,7 @@ def say_copy(entries: list[Json], with_secrets: bool, purged_by: str = "--collec
     shown = entries if with_secrets else without_secrets(entries)
     for entry in shown:
         say_json(entry)
-    if shown is not entries:
+    if shown != entries:
         raise IncompleteCopy(f"`t2a purge {purged_by}`")
 
 

@@ -10,7 +10,7 @@ from support.commands import t2a, t2a_memory
 from support.dashboard import serving
 from support.records import TICKET, ticket
 from support.rules import FORCE
-from t2a.capsule.protocol.screening import WITHHELD
+from t2a.capsule.protocol.screening import WITHHELD, without_secrets
 from t2a.capsule.workflow.set_policy import set_policy
 from t2a.memory.model.record import has_secret
 
@@ -119,3 +119,26 @@ def test_the_remedies_find_and_erase_it(reader):
     assert not leaks(held.out)
     reader.approve(held.json)
     assert "pnpm" in reader.t2a_memory("export").out and "plain" in reader.t2a("get", "tickets").out
+
+
+def test_a_field_named_in_chinese_is_withheld_too():
+    assert without_secrets({"密码": PASSWORD, "名": "张"}) == {"密码": WITHHELD, "名": "张"}
+
+
+def test_a_placeholder_is_exported_in_every_format(replica):
+    home = replica("writer")
+    home.add("Connect to postgres://app:<password>@db.internal/app here.")
+    home.add("The DSN is postgres://app:$DB_PASSWORD@db.internal/app.")
+    for form in ("jsonl", "markdown"):
+        assert home.t2a_memory("export", "--format", form).out.count("db.internal") == 2
+
+
+def test_records_that_look_like_a_secret_only_together_are_a_whole_copy(replica, tmp_path):
+    home, file = replica("writer"), tmp_path / "given.json"
+    file.write_text(json.dumps(TICKET))
+    home.t2a("collection", "add", "tickets", file)
+    for key, title in (("a", "Use curl for it"), ("b", "Try docker run -u app:Build-Group7! there")):
+        file.write_text(json.dumps(ticket(title)))
+        home.t2a("put", "tickets", key, file)
+    for words in (["get", "tickets"], ["changes"]):
+        assert "Build-Group7!" in home.t2a(*words).out
