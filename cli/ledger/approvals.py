@@ -1,6 +1,7 @@
 """`t2a approvals`, `approve`, `deny` and `cancel`."""
 
 import json
+from collections.abc import Iterator
 from functools import partial
 from typing import NoReturn
 
@@ -36,20 +37,19 @@ def approvals(call: Call) -> None:
     """List the proposals that wait for a person, and the changes that escaped review."""
     workflow = call.workflow()
 
-    def describe(view: View, held: Held) -> tuple[Held, str, str, list[str]]:
-        changes = [] if call.as_json else preview_hold(workflow.tools, view, held).lines()
-        return held, _origin(held, view), summary(workflow, view, held.task.input), changes
+    def described(view: View) -> Iterator[tuple[Held, str, str, list[str]]]:
+        for held in escaped.waiting(view):
+            changes = [] if call.as_json else preview_hold(workflow.tools, view, held).lines()
+            yield held, _origin(held, view), summary(workflow, view, held.task.input), changes
 
     entries = []
-    for home, waiting, *_ in call.homes().read(lambda v: [describe(v, held) for held in escaped.waiting(v)]):
+    for home, waiting, *_ in call.homes().read(lambda view: list(described(view))):
         for held, origin, line, changes in waiting:
             entries.append({**held.to_json(), "summary": line, **({"home": home} if home else {})})
             origin += f", in the {home}'s home" if home else ""
             output.say_styled(output.styled(held.task.id, fg="yellow"), output.styled(f"{origin}: {line}"))
-            say(
-                *map(output.violation_line, held.reasons),
-                *(f"  {output.indented(each, '      ')}" for each in changes),
-            )
+            say(*map(output.violation_line, held.reasons))
+            say(*(f"  {output.indented(each, '      ')}" for each in changes))
     task = f"TASK_ID{output.home_flag()}"
     say(f"Decide with `t2a approve {task}` or `t2a deny {task}`." if entries else "Nothing is waiting.")
     finish({"approvals": without_secrets(entries)})

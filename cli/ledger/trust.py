@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from t2a.capsule.workflow.workflow import Workflow
     from t2a.store.keys.person import Person
 
+_LISTED = 50
 _NOT_PUSHED = "Not yet known: what the key signed and has not pushed. That is void too."
 _NOT_FETCHED = (
     "Not yet known: what the key signed that has not reached this home, even if it was pushed. All of that "
@@ -197,9 +198,10 @@ def _who(entry: Json) -> str:
 def _say_consequences(report: Json) -> None:
     withdrawn, shown = report["withdrawn"], report["shown"]
     say(f"Withdrawn, of what this home holds: {plural(len(withdrawn), 'change')}.")
-    output.say_first(
-        [f"{each['task_id']}  {_who(each)}  {output.indented(each['summary'], '    ')}" for each in withdrawn]
-    )
+    for change in withdrawn[:_LISTED]:
+        say(f"  {change['task_id']}  {_who(change)}  {output.indented(change['summary'], '    ')}")
+    if withdrawn[_LISTED:]:
+        say(f"  Only the first {_LISTED} are listed. `t2a verify --json` lists every void change.")
     if shown or withdrawn:
         say("Shown to:" if shown else "No hook, MCP server or capsule is known to have shown them.")
     lines = []

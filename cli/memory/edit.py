@@ -41,7 +41,7 @@ def _fields_given(about: tuple[str, ...], cite: tuple[str, ...], **options: Any)
     citations = []
     for place in cite:
         if not (lines := lines_at(place)):
-            raise click.UsageError(f"--cite takes PATH:LINE or PATH:LINE-LINE, not {place!r}.")
+            raise click.UsageError(f"--cite takes PATH:LINE[-LINE], such as app.py:12, not {place!r}.")
         citations.append(lines | {"path": _located(lines["path"])})
     fields = {**options, "about": tuple(map(_located, about)), "citations": citations or None}
     return {name: value for name, value in fields.items() if value not in (None, ())}

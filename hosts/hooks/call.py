@@ -26,7 +26,8 @@ class HookCall:
     def __init__(
         self, owner: str, hook: Hook, options: Collection[str], home: str | None, report: Report
     ) -> None:
-        self._owner, self.hook, self.report, self.dialect = owner, hook, report, report.dialect
+        self.hook, self.report, self.dialect = hook, report, report.dialect
+        self._owner = owner
         self.parts = {*options} & {*hook.parts}
         self.installation = key_of(" ".join([owner, *sorted(options)]))
         """Differs between a user's hooks and a project's, which a host may both run."""

@@ -51,7 +51,9 @@ class Report:
         prompt = self.text("prompt")
         if "<" in prompt:
             prompt = re.sub(_INJECTED, "\n", prompt)
-        return (prompt.partition(end)[0] if (end := self.dialect.prompt_end) else prompt).strip()
+        if self.dialect.prompt_end:
+            prompt = prompt.partition(self.dialect.prompt_end)[0]
+        return prompt.strip()
 
     @property
     def command(self) -> str:
