@@ -6,6 +6,9 @@ from t2a.capsule.reading.describe import one_line
 from t2a.capsule.tools.credit import named
 from t2a.cli.options import TEXT, Call, command
 from t2a.cli.output import finish, plural, say, say_list, to_the_second
+from t2a.memory.sessions.exposure import exposure as showings_of
+from t2a.memory.sessions.known import known_at
+from t2a.memory.sessions.usage import usage as count
 from t2a.memory.tables import queries
 from t2a.store.format.event import Json
 
@@ -27,9 +30,6 @@ _CANNOT_TELL = (
 @click.option("--branch", type=TEXT, metavar="NAME", help="With --commit: the branch that it squashes.")
 def exposure(call: Call, memory_id: str | None, commit: str | None, branch: str | None) -> None:
     """List the sessions that were shown a memory, and the commits that they then made."""
-    from t2a.memory.sessions.exposure import exposure as showings_of
-    from t2a.memory.sessions.known import known_at
-
     if commit is not None and memory_id is None:
         known = known_at(call.homes(), commit, branch)
         _say_known(known)
@@ -56,8 +56,6 @@ def exposure(call: Call, memory_id: str | None, commit: str | None, branch: str 
 @click.option("--since", metavar="TIME", help="From this ISO 8601 time, or an age such as 30d.")
 def usage(call: Call, since: str | None) -> None:
     """Report which memories were recalled, never shown or later corrected, and which rules fired."""
-    from t2a.memory.sessions.usage import usage as count
-
     found = count(call.homes(), since)
     period = f" since {found['since'][:10]}" if since else ""
     if not found["sessions"]:

@@ -6,8 +6,10 @@ from typing import TypeVar
 
 import click
 
+from t2a.agents.rules.checkout import branch_edits, paths_in
 from t2a.agents.rules.language import BLOCK, Breach, FileEdit, ToolRule, command_line
 from t2a.agents.rules.reading import OFTEN, RuleStanding, in_force, require_fetched, standings
+from t2a.capsule.workflow.approvals import queue
 from t2a.cli.memory.publishing import FORMS, annotation, format_option, publish
 from t2a.cli.options import TEXT, Call, command, command_group, inline_option
 from t2a.cli.output import finish, finish_with, indented, plural, say, say_first, say_handoff, warn
@@ -89,8 +91,6 @@ def show(call: Call, name: str) -> None:
 @click.option("--line", "lines", multiple=True, type=TEXT, help="A line that the edit adds; repeatable.")
 def test(call: Call, text: str | None, path: str | None, lines: Sequence[str]) -> None:
     """Say which rules a command or an edit would break, and exit 1 if there are any. Nothing is run."""
-    from t2a.agents.rules.checkout import paths_in
-
     if (text is None) == (path is None) or (lines and path is None):
         raise InputError("Give either a command in quotes, or --path FILE with any --line TEXT.")
     homes, broken = call.homes(), []
@@ -115,8 +115,6 @@ def check(call: Call, base: str, form: str) -> None:
 
     Uncommitted changes count too, so this catches an edit that was made through the shell.
     """
-    from t2a.agents.rules.checkout import branch_edits
-
     call = call if form == "text" else call.for_publishing()
     home = call.home()
     require_fetched(home)
@@ -155,8 +153,6 @@ def _read(call: Call, reader: Callable[[View], list[T]]) -> list[tuple[str | Non
 
 def _warn_of_missing(call: Call) -> None:
     """Mention the rules that a reader may expect, but that are not in force here."""
-    from t2a.capsule.workflow.approvals import queue
-
     call.warn_if_unfetched()
     if count := sum(held.task.tool == RULE_TOOL for _, held in _read(call, queue)):
         warn(f"Rule changes waiting for approval, so not in force: {count:,}. See `t2a approvals`.")
