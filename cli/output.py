@@ -148,7 +148,7 @@ def finish(result: dict[str, Any], exit_code: int = 0) -> NoReturn:
 
 def finish_with(verdict: Verdict, **details: Any) -> NoReturn:
     """Print a verdict with any further details, and exit with its code."""
-    verdict = verdict._replace(details={**verdict.details, **details})
+    verdict = verdict.with_details(**details)
     say_verdict(verdict)
     finish(verdict.to_json(), verdict.exit_code)
 

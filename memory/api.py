@@ -142,7 +142,7 @@ class Memory(Closing):
         if verdict.status != "committed":
             return verdict
         similar = recall.alike(self._homes, verdict.details["memory_id"], statement)
-        return verdict._replace(details={**verdict.details, "similar": [each.to_json() for each in similar]})
+        return verdict.with_details(similar=[each.to_json() for each in similar])
 
     def update(
         self,
@@ -301,9 +301,7 @@ class Memory(Closing):
         verdict = self._homes.labelled(workflow, workflow.direct(self._tool, request, propose))
         if verdict.status != "committed":
             return verdict
-        return verdict._replace(
-            details={**verdict.details, "memory_id": verdict.details["changes"][0]["memory_id"]}
-        )
+        return verdict.with_details(memory_id=verdict.details["changes"][0]["memory_id"])
 
 
 def _require_known(fields: FieldArguments) -> None:

@@ -10,7 +10,7 @@ from t2a.capsule.tools.case import Case, Review
 from t2a.capsule.tools.credit import claimed
 from t2a.capsule.tools.presenter import Presenter, SyncWatch
 from t2a.capsule.tools.task import Task
-from t2a.memory.model.state import NO_TEXT, RENEW, resolve
+from t2a.memory.model.state import CONFIRMING, NO_TEXT, resolve
 from t2a.memory.model.versions import memories_in, only_renews, read_text, text_name
 from t2a.memory.tables import queries, stored
 from t2a.store.cache.view import View
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from t2a.capsule.tools.comparison import Comparison, DiffEntry, Foreseen, Section
 
 _LISTED = 20
-_NOTES = 20
 
 
 class MemoryPresenter(Presenter):
@@ -43,9 +42,8 @@ class MemoryPresenter(Presenter):
         return case._replace(output=output, observed=seen, excused=excused), len(operations) - size
 
     def is_minor(self, commit: Event) -> bool:
-        return commit.type == "commit" and all(
-            change["op"] in ("reinforce", RENEW) for change in commit.data["effect"]["changes"]
-        )
+        effect = commit.data["effect"]
+        return commit.type == "commit" and all(change["op"] in CONFIRMING for change in effect["changes"])
 
     def describe(self, view: View, commit: Event) -> str:
         changes = commit.data["effect"]["changes"]
@@ -66,7 +64,7 @@ class MemoryPresenter(Presenter):
     def details(self, view: View, commit: Event) -> Json:
         changes = commit.data["effect"]["changes"]
         listed = [{"op": change["op"], "memory_id": change["memory"]} for change in changes]
-        notes = list(islice(_notes_on(view, commit), _NOTES))
+        notes = list(islice(_notes_on(view, commit), _LISTED))
         return {"changes": listed, **({"notes": notes} if notes else {})}
 
     def subject(self, view: View, task: Task, commit: Event) -> tuple[str | None, str] | None:
@@ -119,13 +117,15 @@ def _notes_on(view: View, commit: Event) -> Iterator[str]:
 
 class _News(SyncWatch):
     def __init__(self, view: View) -> None:
-        self._before = _conflicts(view)
-        self._escaped = _escaped(view)
+        self._conflicts, self._escaped = _unsettled(view)
 
     def report(self, view: View) -> Json:
-        news = [entry for commit_id, entry in _escaped(view).items() if commit_id not in self._escaped]
-        conflicts = _conflicts(view) - self._before
-        return {"conflicts": sorted(conflicts), "unreviewed": news}
+        conflicts, escaped = _unsettled(view)
+        news = [
+            {"event": each.id, "task_id": each.task_id, "actor": each.actor, "memories": escaped[each.id]}
+            for each in view.admitted(escaped.keys() - self._escaped.keys())
+        ]
+        return {"conflicts": sorted(conflicts - self._conflicts), "unreviewed": news}
 
     def notes(self, report: Json, home_flag: str) -> Iterator[str]:
         conflicts = report["conflicts"]
@@ -143,24 +143,10 @@ class _News(SyncWatch):
             yield f"{len(more):,} more changes were not reviewed."
 
 
-def _conflicts(view: View) -> set[str]:
-    """List the memories in conflict, but for those whose sides hold on different branches."""
+def _unsettled(view: View) -> tuple[set[str], dict[str, list[str]]]:
+    """List the memories that are in conflict on this branch, and those of each commit that escaped review."""
     from t2a.memory.evidence.here import Here
-    from t2a.memory.tables import shortlist
+    from t2a.memory.tables import shortlist, unreviewed
 
-    return {state.id for state in Here().told(view, list(shortlist.conflicted(view))) if state.rivals}
-
-
-def _escaped(view: View) -> dict[str, Json]:
-    from t2a.memory.tables.unreviewed import undecided
-
-    memories = undecided(view)
-    return {
-        commit.id: {
-            "event": commit.id,
-            "task_id": commit.task_id,
-            "actor": commit.actor,
-            "memories": memories[commit.id],
-        }
-        for commit in view.admitted(memories)
-    }
+    told = Here().told(view, list(shortlist.conflicted(view)))
+    return {state.id for state in told if state.rivals}, unreviewed.undecided(view)

@@ -77,9 +77,8 @@ class MemoryTool(RecordType):
     def misstatement(self, past: View, event: Event) -> str | None:
         if event.type == "handoff":
             shown, question = event.data.get("shown", {}), past.text(event, "input.json")
-            if question is not None and shown.keys() != {
-                each["id"] for each in json.loads(question)["related"]
-            }:
+            related = shown if question is None else [each["id"] for each in json.loads(question)["related"]]
+            if shown.keys() != set(related):
                 return "the memories that it says were shown are not those in its capsule"
             counts = list(shown.items())
         else:

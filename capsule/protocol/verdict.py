@@ -25,6 +25,9 @@ class Verdict(NamedTuple):
         # A committed answer may have put proposals of its own before a person.
         return 3 if self.status in ("pending", "needs_approval") or self.details.get("waiting") else 0
 
+    def with_details(self, **details: Any) -> "Verdict":
+        return self._replace(details={**self.details, **details})
+
     def to_json(self) -> dict[str, Any]:
         violations = [violation.to_json() for violation in self.violations]
         return {"status": self.status, "task_id": self.task_id, "violations": violations, **self.details}

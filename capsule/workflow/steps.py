@@ -241,4 +241,4 @@ def _commit(
     )
     verdict = committed(transaction, tool, commit)
     warning = transaction.enrolment_warning()
-    return verdict._replace(details={**verdict.details, "warning": warning}) if warning else verdict
+    return verdict.with_details(warning=warning) if warning else verdict

@@ -182,7 +182,7 @@ def _consequences(workflow: Workflow, view: View, withdrawn: frozenset[str]) -> 
     from t2a.trust.tool import changes_among
 
     commits = view.admitted(withdrawn)
-    shown = [*(each.to_json() for each in exposure_to(view, commits)), *capsules_showing(view, commits)]
+    shown = [*(each._asdict() for each in exposure_to(view, commits)), *capsules_showing(view, commits)]
     listed = changes_among(view, withdrawn)
     for change, commit in zip(listed, commits, strict=True):
         change["summary"] = workflow.tools.named(commit.data["tool"]).presenter.describe(view, commit)

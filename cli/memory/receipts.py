@@ -49,7 +49,7 @@ def exposure(call: Call, memory_id: str | None, commit: str | None, branch: str 
             say(f"    then committed {commit_line(made)}")
     if not showings:
         say(f"No hook, MCP server or capsule is known to have shown {name}.")
-    finish({"memory_id": name, "showings": [each.to_json() for each in showings]})
+    finish({"memory_id": name, "showings": [each._asdict() for each in showings]})
 
 
 @command("t2a-memory usage --since 30d")

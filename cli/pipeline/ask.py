@@ -61,9 +61,7 @@ def ask(call: Call, request: str, scopes: tuple[str, ...], workspace: str | None
         output.say_handoff(handoff, options["inline"])
         return
     claim = {"claim": result.record.proposal.claim} if result.record else {}
-    finish_answer(
-        call, verdict._replace(details={**verdict.details, "specialist": result.specialist, **claim})
-    )
+    finish_answer(call, verdict.with_details(specialist=result.specialist, **claim))
 
 
 def _spread_lists(context: click.Context, words: list[str]) -> list[str]:

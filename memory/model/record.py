@@ -77,9 +77,8 @@ class MemoryRecord(NamedTuple):
         return self.evidence != ELSEWHERE and (self.status in ("active", "conflict") or self.faded)
 
     def to_json(self) -> dict[str, Any]:
-        fields = {
-            k: list(value) if isinstance(value, tuple) else value for k, value in self._asdict().items()
-        }
+        values = self._asdict()
+        fields = {k: list(value) if isinstance(value, tuple) else value for k, value in values.items()}
         del fields["beside"]
         fields["citations"] = [citation.to_json() for citation in self.citations]
         fields["findings"] = [finding._asdict() for finding in self.findings]

@@ -21,10 +21,11 @@ from typing import Any, NamedTuple
 from t2a.memory.model.citation import CitationFinding
 from t2a.memory.model.decay import Strength
 from t2a.memory.model.fields import ALWAYS_STORED, DECISION, FACT, Text, text_from
-from t2a.memory.model.wordings import Wording, left_beside, marked
+from t2a.memory.model.wordings import OWN, Wording, left_beside, marked
 
 ALIVE, FORGOTTEN, SUPERSEDED, PURGED = "alive", "forgotten", "superseded", "purged"
 RENEW = "renew"
+CONFIRMING = ("reinforce", RENEW)
 _KEPT_SOURCES = 8
 _encode = json.JSONEncoder(check_circular=False).encode
 NO_TEXT = Text()
@@ -243,7 +244,7 @@ def advance(state: State | None, version: Version) -> State:
         version.time,
         version[:3],
         state.is_said or version.is_said,
-        wordings=_marked(wordings, [version]),
+        wordings=tuple(_marked(each, [version]) for each in wordings),
     )
 
 
@@ -274,7 +275,7 @@ def resolve(versions: Sequence[Version], void: Collection[str] = ()) -> State | 
     renewed = {version.event_id for version in (*texts, *strengths)}
     current = (v.strength for v in reversed(renewals) if v.strength and renewed <= ancestry([v]))
     sides = list({v.text.statement: v.text for v in texts if v.text and v.text != NO_TEXT}.values())
-    wordings = _marked(_standing(counted, texts, ancestry), counted)
+    wordings = tuple(_marked(each, counted) for each in _standing(counted, texts, ancestry))
     sides = sides or [each.text for each in wordings[-1:]]  # A purge of the latest text leaves the others.
     merges = [version for version in lives if version.life == SUPERSEDED]
     seen_by_merges = ancestry(merges) | {merge.event_id for merge in merges}
@@ -325,12 +326,13 @@ def _standing(versions: Sequence[Version], latest: list[Version], ancestry: _Anc
     ]
 
 
-def _marked(wordings: Sequence[Wording], versions: Sequence[Version]) -> tuple[Wording, ...]:
+def _marked(wording: Wording, versions: Sequence[Version]) -> Wording:
+    """Give a wording the marks that these versions have for it."""
     for version in versions:
-        if version.marks:
-            replaces = version.op in ("revert", "restore")
-            wordings = marked(wordings, version.marks, version.event_id, replaces=replaces)
-    return tuple(wordings)
+        given = version.marks.get(OWN if wording.commit == version.event_id else wording.commit)
+        if given is not None:
+            wording = marked(wording, given, replaces=version.op in ("revert", "restore"))
+    return wording
 
 
 def _has_pin_lapsed(versions: Sequence[Version], ancestry: _Ancestry) -> bool:

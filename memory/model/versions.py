@@ -60,7 +60,7 @@ def rests_on_words(view: View, effect: Mapping[str, Any]) -> bool:
 
 
 def version_of(
-    change: Json, effect: Json, time: float, text: Text | None, order: tuple[int, str, int] = (0, "", 0)
+    change: Json, effect: Json, time: float, text: Text | None, order: tuple[int, str, int]
 ) -> Version:
     return Version(
         *order,

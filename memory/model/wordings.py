@@ -3,7 +3,7 @@
 Which of them a checkout is told is decided when reading, in `memory/evidence/telling.py`.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from t2a.memory.model.citation import CitationFinding, evidence_of
@@ -51,16 +51,8 @@ def left_beside(wordings: Sequence[Wording], commits: Sequence[str]) -> list[Wor
     ]
 
 
-def marked(
-    wordings: Iterable[Wording], marks: Mapping[str, Sequence[str]], commit: str, *, replaces: bool
-) -> tuple[Wording, ...]:
-    """Add the marks of one commit's change to the wordings, or put them in place of the earlier ones."""
-    result = []
-    for each in wordings:
-        given = marks.get(OWN if each.commit == commit else each.commit)
-        if given is not None:
-            held = dict.fromkeys(given if replaces else (*each.marks, *given))
-            confirmations = [mark for mark in held if mark not in FLAGS][-_KEPT_CONFIRMATIONS:]
-            each = each._replace(marks=(*(flag for flag in FLAGS if flag in held), *confirmations))
-        result.append(each)
-    return tuple(result)
+def marked(wording: Wording, given: Sequence[str], *, replaces: bool) -> Wording:
+    """Add marks to a wording, or put them in place of its earlier ones."""
+    held = dict.fromkeys(given if replaces else (*wording.marks, *given))
+    confirmations = [mark for mark in held if mark not in FLAGS][-_KEPT_CONFIRMATIONS:]
+    return wording._replace(marks=(*(flag for flag in FLAGS if flag in held), *confirmations))

@@ -254,11 +254,10 @@ def _outlined(pins: list[_Item], margin: str) -> list[_Item]:
     for _, entries in groupby(pins, lambda entry: entry.state.order[:2]):
         plain: list[_Item] = []
         for entry in entries:
-            is_faint = entry.state.confidence(entry.reading.time) < 0.5
-            is_plain = not (
-                mark_of(entry.state.findings) or entry.state.rivals or entry.state.is_unreviewed or is_faint
-            )
-            (plain if is_plain else result).append(entry)
+            state = entry.state
+            is_faint = state.confidence(entry.reading.time) < 0.5
+            has_warning = mark_of(state.findings) or state.rivals or state.is_unreviewed or is_faint
+            (result if has_warning else plain).append(entry)
         if len(plain) < 2:
             result += plain
             continue

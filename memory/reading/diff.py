@@ -184,10 +184,9 @@ def changes_in(view: View, commit: Event, limit: int) -> list[MemoryChange]:
         versions = versions if commit.id in view.withdrawn else stored.standing(view, versions)
         own = next(version for version in versions if version.event_id == commit.id)
         earlier = ancestors(versions, own)
-        is_begun = any(version.text for version in (*earlier, own))
-        if not is_begun:  # The roster withdrew the memory itself.
-            continue
         old = resolve(earlier) if any(version.text for version in earlier) else None
+        if not (old or own.text):  # The roster withdrew the memory itself.
+            continue
         new = resolve([*earlier, own])
         before, after = (record_of(state, commit.time) if state else None for state in (old, new))
         changes.append(MemoryChange(memory_id, before, after, _differences(old, new), []))

@@ -99,7 +99,7 @@ class Homes:
     def labelled(self, workflow: Workflow, verdict: Verdict) -> Verdict:
         """Say in a verdict which home gave it, if the caller sees two."""
         home = self.label_of(workflow)
-        return verdict._replace(details={**verdict.details, "home": home}) if home else verdict
+        return verdict.with_details(home=home) if home else verdict
 
 
 def _has(workflow: Workflow, find: Callable[[View, str], object], name: str) -> bool:

@@ -45,24 +45,21 @@ class Context:
         """The version of each memory that the capsule showed; None for a direct command."""
         self.held: dict[str, int] = (case.read_when_held() or {}).get("versions", {})
         """The version of each memory when the proposal was held."""
-        self.duplicates: dict[str, int] = {}
+        self.duplicates: list[State] = []
         self.statements: dict[int, int] = {}
         """The operation that gives each statement so far, by sameness."""
         self.touched: dict[str, State | None] = {}
         """Each memory that the proposal changes, as its writer was told it."""
         given = enumerate(case.output.get("operations", []))
         self.operations = {at: renamed(fields) for at, fields in given if LEFT_OUT not in self.seen(at)}
+        self.leaving: set[str] = set()
+        """Memories whose present statement this proposal replaces or ends."""
         for at, fields in self.operations.items():
             for _, memory_id in targets_of(fields):
                 state = queries.state_of(case.view, memory_id)
                 self.touched[memory_id] = state and as_told(state, self.seen(at).get(CHECKOUT, {}))
-        self.leaving = {
-            memory_id
-            for fields in self.operations.values()
-            if OPERATIONS[fields["op"]].ends_statement
-            for _, memory_id in targets_of(fields)
-        }
-        """Memories whose present statement this proposal replaces or ends."""
+                if OPERATIONS[fields["op"]].ends_statement:
+                    self.leaving.add(memory_id)
         self.first_use: dict[str, tuple[int, str]] = {}
 
     def seen(self, position: int) -> Json:
@@ -116,10 +113,11 @@ class Operation(NamedTuple):
         return [state for _, _, state in self.targets() if state]
 
 
-def read_of(name: str, states: Iterable[State | None], duplicates: Json) -> Json:
+def read_of(name: str, states: Iterable[State | None], duplicates: Iterable[State]) -> Json:
     """Make a validation's `read`: the versions of these memories under `name`, and of any duplicates."""
-    versions = {state.id: state.version for state in states if state}
-    return {key: facts for key, facts in ((name, versions), ("duplicates", duplicates)) if facts}
+    parts = {name: states, "duplicates": duplicates}
+    read = {key: {state.id: state.version for state in part if state} for key, part in parts.items()}
+    return {key: versions for key, versions in read.items() if versions}
 
 
 def is_repair(task: Task) -> bool:
@@ -322,7 +320,7 @@ def duplicate(op: Operation) -> Iterator[Violation]:
         stays = other.id not in own and other.id not in context.leaving
         says_it_here = op.standing.get("says", {}).get(other.id, queries.says(other, key))
         if stays and other.is_active(view.time) and says_it_here:
-            context.duplicates[other.id] = other.version
+            context.duplicates.append(other)
             remedy = f'Use {{"op": "reinforce", "memory_id": "{other.id}"}}.'
             if context.shown is None:
                 remedy = f"To confirm it, run `t2a-memory reinforce {other.id}`."
@@ -342,13 +340,8 @@ def grounding(op: Operation) -> Iterator[Violation]:
         texts = [text for state in states for text in (state.text, *state.rivals)]
         files = [*op.seen.get("citations", ()), *op.seen.get("watched", ())]
         files += [cited.to_json() for text in texts for cited in text.citations]
-        earlier = Sources(
-            [
-                *(text.statement for text in texts),
-                *(f"{file.get('path', '')}\n{file.get('quote', '')}" for file in files),
-                *op.seen.get("real", ()),
-            ]
-        )
+        quotes = (f"{file.get('path', '')}\n{file.get('quote', '')}" for file in files)
+        earlier = Sources([*(text.statement for text in texts), *quotes, *op.seen.get("real", ())])
         invented = (found for found in earlier.ungrounded(statement) if found in missing)
         for kind, spelling in dict.fromkeys(invented):
             message = (

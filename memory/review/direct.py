@@ -12,7 +12,7 @@ from t2a.memory.review.operations import OPERATIONS, REVERT
 from t2a.store.format.event import Json
 from t2a.store.home import Home
 
-_DIRECT = tuple(op for op, kind in OPERATIONS.items() if kind.is_direct)
+_DIRECT = tuple(op for op in OPERATIONS if op != "merge")
 _INTEGER = Shape("a whole number", {}, lambda value: type(value) is int)
 _OF_A_RULE = ("rule", "section", "file_digest")
 _CITATION_PARTS = {**dict.fromkeys((*CITED, *_OF_A_RULE), STRING), "line": _INTEGER, "last_line": _INTEGER}

@@ -114,17 +114,15 @@ def faults_in_proof(
     if not proofs:
         yield "no_proof", "it has no proof. Quote the user, name a command that you ran, or cite a file."
     elif not _is_about(" ".join(proofs), statement):
-        yield (
-            "unrelated_proof",
-            "its proof is about something else. Use the proof's own terms, quote more, or leave it out.",
-        )
+        message = "its proof is about something else. Use the proof's own terms, quote more, or leave it out."
+        yield "unrelated_proof", message
     else:
         sources = Sources([*proofs, *replaced, *paths])
         for kind, spelling in dict.fromkeys(sources.ungrounded(revealed(statement))):
-            yield (
-                f"unproven_{kind.lower()}",
-                f"the {kind} {spelling[:200]} is not in its proof. Quote or cite it too, or leave it out.",
+            message = (
+                f"the {kind} {spelling[:200]} is not in its proof. Quote or cite it too, or leave it out."
             )
+            yield f"unproven_{kind.lower()}", message
 
 
 def _is_about(proof: str, statement: str) -> bool:

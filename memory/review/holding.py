@@ -25,16 +25,16 @@ class Effect(NamedTuple):
     read: Json
 
 
-def with_pinned_words(case: Case, change: PlannedChange, state: State | None) -> PlannedChange:
+def with_pinned_words(effect: Effect, change: PlannedChange) -> PlannedChange:
     """Add to a change that pins, or rewords a pin, the `words` for which that pin holds."""
     fields, text = change
+    view, memory_id = effect.case.view, fields["memory"]
+    state = effect.states.get(memory_id)
     if not (fields.get("pinned", state and state.pinned) and (text or "pinned" in fields)):
         return change
-    view, memory_id = case.view, fields["memory"]
     # With review off again, a pin that was approved for other words must still follow its new ones.
-    if case.policy.review == "none" and (
-        "pinned" in fields or not queries.was_approved_as_pinned(view, memory_id)
-    ):
+    is_off = effect.case.policy.review == "none"
+    if is_off and ("pinned" in fields or not queries.was_approved_as_pinned(view, memory_id)):
         return change
     versions = [] if text else stored.standing(view, stored.versions_of(view, memory_id))
     worded = [version for version in versions if version.text and version.event_id not in view.void]

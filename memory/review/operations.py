@@ -26,7 +26,6 @@ class OperationType(NamedTuple):
     """The registers that it writes in an existing memory. None if it makes a new one."""
     ends_statement: bool = False
     """Whether what its memories say now goes out of use."""
-    is_direct: bool = True
 
 
 def _update(fields: Json, state: State) -> Json:
@@ -47,7 +46,7 @@ _CONTENT = (*OPTIONAL, "confidence")
 OPERATIONS = {
     "add": OperationType(("statement",), (*_CONTENT, "pinned")),
     "update": OperationType(("memory_id", "statement"), _CONTENT, _update, ends_statement=True),
-    "merge": OperationType(ends_statement=True, is_direct=False),
+    "merge": OperationType(ends_statement=True),
     "reinforce": OperationType(optional=("confidence",), writes=_reinforce),
     "forget": OperationType(optional=("here",), writes=lambda *_: {"life": FORGOTTEN}, ends_statement=True),
     "pin": OperationType(writes=lambda *_: {"pinned": True}),

@@ -1,10 +1,7 @@
 """Renew decisions, lessons, and facts whose quotes hold: their decay starts again, and that is all."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from t2a.capsule.protocol.json_text import dump_json
 from t2a.capsule.protocol.verdict import Verdict
@@ -17,9 +14,7 @@ from t2a.memory.model.fields import FACT
 from t2a.memory.model.sameness import sameness_key
 from t2a.memory.model.state import ALIVE, RENEW, State
 from t2a.memory.tables import queries
-
-if TYPE_CHECKING:
-    from t2a.store.ledger.transaction import Transaction
+from t2a.store.ledger.transaction import Transaction
 
 _REQUEST = b"Renew decisions, lessons, and facts whose citations hold."
 

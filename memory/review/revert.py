@@ -1,6 +1,6 @@
 """Undo commits with a new one, which writes back the registers that they changed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from t2a.capsule.tools.case import Case
@@ -27,23 +27,21 @@ from t2a.store.cache.view import View
 from t2a.store.format.event import Event, Json
 from t2a.store.progress import counted
 
+States = dict[str, State]
 _TASKS_NAMED = 5
 _ENOUGH = 20
+AT_COMMIT = -1.0
+"""As a strength's `since`, stands for the commit's time, which a review cannot know."""
 
 
 class RevertPlan(NamedTuple):
     violations: list[Violation]
     changes: list[PlannedChange]
     commit_ids: list[str]
-    states: dict[str, State]
+    states: States
     """Of the memories that those commits changed, as they are now."""
-    twins: dict[str, int]
-    """The version of each other memory that says what one of them would."""
-
-
-class Reversal(NamedTuple):
-    now: State
-    wanted: State
+    twins: States
+    """By the id of one of them, another memory that says what it would."""
 
 
 def is_before_rule_3(case: Case) -> bool:
@@ -57,32 +55,29 @@ def plan(case: Case, task_ids: Sequence[str]) -> RevertPlan:
     without = None if is_before_rule_3(case) else Without(view, commits)
     if without and commits and all(undoers := [undone_by(view, each) for each in commits]):
         return RevertPlan([_already_reverted(undoers[0])], [], [], {}, {})
-    undos = []
+    wanted: States = {}
     for now in counted("Checking", states.values(), len(states)):
         outcome = _undo(view, commits, now, without)
         if without and now.life != PURGED and not isinstance(outcome, Violation):
-            outcome = Reversal(now, without.state(now))
+            outcome = without.state(now)
         if isinstance(outcome, Violation):
             violations.append(outcome)
             if len(violations) == _ENOUGH:
                 break
-        elif outcome and registers(outcome.wanted) != registers(now):
-            undos.append(outcome)
-    twins: dict[str, int] = {}
-    if not violations and not case.skips("memory", "duplicate"):
-        violations += (_duplicate(*pair, undos) for pair in duplicates(view, undos, twins))
+        elif outcome and registers(outcome) != registers(now):
+            wanted[now.id] = outcome
+    twins = {} if violations or case.skips("memory", "duplicate") else dict(duplicates(view, states, wanted))
+    violations += (_duplicate(name, twin.id, wanted) for name, twin in twins.items())
     # Work that changes nothing now is undone too, so that no later undo brings it back.
     has_standing_work = without and any(state.life != PURGED for state in states.values())
-    if not (violations or undos or has_standing_work):
+    if not (violations or wanted or has_standing_work):
         named = "these tasks" if task_ids[1:] else f"task {task_ids[0]}"
         violations.append(refusal("nothing_to_undo", f"{named} left nothing to undo."))
-    changes = [change_for(undo, by_rule_3=bool(without)) for undo in undos]
+    changes = [change_for(case, states[name], state) for name, state in wanted.items()]
     return RevertPlan(list(dict.fromkeys(violations)), changes, list(commits), states, twins)
 
 
-def reverted(
-    case: Case, task_ids: Sequence[str]
-) -> tuple[dict[str, Event], dict[str, State], list[Violation]]:
+def reverted(case: Case, task_ids: Sequence[str]) -> tuple[dict[str, Event], States, list[Violation]]:
     """Find these tasks' commits by id, and the memories that they changed, or say why one will not do."""
     view, commits = case.view, {}
     for task_id in task_ids:
@@ -106,8 +101,8 @@ def reverted(
 
 
 def _undo(
-    view: View, commits: dict[str, Event], now: State, without: Without | None
-) -> Reversal | Violation | None:
+    view: View, commits: Collection[str], now: State, without: Without | None
+) -> State | Violation | None:
     """Say why one memory cannot go back, or else give the state to which t2a 0.2 put it back, if any."""
     versions = stored.standing(view, stored.versions_of(view, now.id))
     own = [version for version in versions if version.event_id in commits and version.op != RENEW]
@@ -137,7 +132,7 @@ def _undo(
         versions = [version for version in versions if version.op != RENEW]
         if not earlier and now.life == FORGOTTEN and versions[-1].op != REVERT:
             return None  # One memory of an import, forgotten since, is already out of use.
-        settled = commits.keys() | {version.event_id for version in earlier}
+        settled = {*commits, *(version.event_id for version in earlier)}
         return _superseded(view, own[-1], now, [v for v in versions if v.event_id not in settled])
     if before.text == NO_TEXT:
         return _purged(now)
@@ -145,7 +140,7 @@ def _undo(
         message = f"it settled a conflict in {now.id}, which cannot be reopened. Use `t2a-memory update`."
         return refusal("settled_conflict", message)
     has_strength = earlier and any(version.strength for version in own)
-    return Reversal(now, before if has_strength else before._replace(strength=now.strength))
+    return before if has_strength else before._replace(strength=now.strength)
 
 
 def _unrenewed(view: View, now: State, versions: list[Version], after: State) -> State:
@@ -168,21 +163,24 @@ def _standing(state: State) -> list[object]:
     return [(each.text, each.marks) for each in state.wordings if state.is_branched]
 
 
-def change_for(undo: Reversal, *, by_rule_3: bool) -> PlannedChange:
-    now, wanted = undo
+def change_for(case: Case, now: State, wanted: State) -> PlannedChange:
     change: Json = {"op": REVERT, "memory": now.id, "bases": now.heads}
     if wanted.pinned != now.pinned:
         change["pinned"] = wanted.pinned
-    if wanted.strength != now.strength:
+    if wanted.strength.since == AT_COMMIT:
+        change["base"] = wanted.strength.base
+    elif wanted.strength != now.strength:
         change["strength"] = list(wanted.strength)
     if (wanted.life, wanted.merged_into) != (now.life, now.merged_into):
         change |= {"life": wanted.life} | ({"into": wanted.merged_into} if wanted.merged_into else {})
     settles_conflict = len(wanted.rivals) < len(now.rivals)
     if wanted.text == now.text and not settles_conflict and _standing(wanted) == _standing(now):
         return change, None
-    if by_rule_3 and any(each.text.is_watched for each in (*now.wordings, *wanted.wordings)):
+    if is_before_rule_3(case):
+        return change, wanted.text
+    if any(each.text.is_watched for each in (*now.wordings, *wanted.wordings)):
         change |= _standing_again(wanted, now.is_branched or wanted.is_branched)
-    if by_rule_3 and wanted.life == SUPERSEDED:  # A text alone would bring it back.
+    if wanted.life == SUPERSEDED:  # A text alone would bring it back.
         change |= {"life": SUPERSEDED, "into": wanted.merged_into}
     return change, wanted.text
 
@@ -194,25 +192,23 @@ def _standing_again(wanted: State, is_branched: bool) -> Json:
     return {"revises": own.commit, "beside": [each for each in marks if each != own.commit], "marks": marks}
 
 
-def duplicates(view: View, undos: list[Reversal], twins: dict[str, int]) -> Iterator[tuple[str, str]]:
+def duplicates(view: View, states: States, outcomes: States) -> Iterator[tuple[str, State]]:
     """Yield each memory that would be active again while another says the same, with that other."""
-    outcomes = {undo.now.id: undo.wanted for undo in undos}
-    for now, wanted in undos:
-        key = sameness_key(wanted.text.statement)
+    for memory_id, wanted in outcomes.items():
+        now, key = states[memory_id], sameness_key(wanted.text.statement)
         is_in_use = now.is_active(view.time) and key == sameness_key(now.text.statement)
         if is_in_use or not wanted.is_active(view.time):
             continue
         for other in queries.with_statement(view, key):
             outcome = outcomes.get(other.id, other)
             if other.id != now.id and outcome.is_active(view.time) and queries.says(outcome, key):
-                twins[other.id] = other.version
-                yield now.id, other.id
+                yield now.id, other
                 break
 
 
-def _duplicate(memory_id: str, other: str, undos: list[Reversal]) -> Violation:
+def _duplicate(memory_id: str, other: str, undone: Collection[str]) -> Violation:
     remedy = f"`t2a-memory forget {other}` makes way for it"
-    if any(undo.now.id == other for undo in undos):
+    if other in undone:
         remedy = f"`t2a-memory restore {other}` brings back one of them"
     message = f"{memory_id} would say the same as {other}. {remedy}."
     return Violation("duplicate", "already_stored", "/operations/0", message)

@@ -9,7 +9,7 @@ from t2a.constraints.model.violation import Violation
 from t2a.memory.model.fields import DECISION, LESSON
 from t2a.memory.model.state import RENEW, State
 from t2a.memory.model.versions import TOOL_NAME, encode_text, text_name
-from t2a.memory.review import branching, checks, holding, revert, withdrawal
+from t2a.memory.review import branching, checks, direct, holding, revert, withdrawal
 from t2a.memory.review.checks import FAMILY, LEFT_OUT, Context, Operation
 from t2a.memory.review.operations import REVERT, PlannedChange, changes_of
 from t2a.store.format.event import Json
@@ -22,9 +22,7 @@ def rules() -> dict[str, Rule]:
 
 def review(case: Case) -> Review:
     if case.task.handoff is None:
-        from t2a.memory.review.direct import check_shape
-
-        if faults := check_shape(case.output):
+        if faults := direct.check_shape(case.output):
             return Review(faults)
         if [fields["op"] for fields in case.output["operations"][:1]] == [REVERT]:
             return _review_revert(case)
@@ -79,7 +77,7 @@ def _review_revert(case: Case) -> Review:
     fields = case.output["operations"][0]
     task_ids, is_withdrawal = [fields["task_id"], *fields.get("with_tasks", ())], "by" in fields
     plan = (withdrawal.plan if is_withdrawal else revert.plan)(case, task_ids)
-    read = checks.read_of("reverted", plan.states.values(), plan.twins)
+    read = checks.read_of("reverted", plan.states.values(), plan.twins.values())
     if violations := _changed_since_held(case, plan) or plan.violations:
         return Review(violations, read=read)
     effect = holding.Effect(case, [(0, change) for change in plan.changes], plan.states, read)
@@ -99,8 +97,7 @@ def _changed_since_held(case: Case, plan: revert.RevertPlan) -> list[Violation]:
 def _accepted(planned: holding.Effect, holds: list[Violation], **facts: object) -> Review:
     case, changes = planned.case, [change for _, change in planned.changes]
     if not revert.is_before_rule_3(case):
-        states = planned.states
-        changes = [holding.with_pinned_words(case, each, states.get(each[0]["memory"])) for each in changes]
+        changes = [holding.with_pinned_words(planned, change) for change in changes]
     holds += violations_in(planned, case.chosen(FAMILY, holding.CHECKS, required=True))
     features = {
         "citations": any(text and (text.is_watched or text.about) for _, text in changes),

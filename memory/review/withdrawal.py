@@ -16,15 +16,12 @@ from t2a.memory.model.state import (
     resolve,
 )
 from t2a.memory.review import revert
-from t2a.memory.review.operations import REVERT, PlannedChange
-from t2a.memory.review.revert import Reversal, RevertPlan
+from t2a.memory.review.operations import REVERT
+from t2a.memory.review.revert import AT_COMMIT, RevertPlan
 from t2a.memory.review.without import Without
 from t2a.memory.tables import queries, stored
 from t2a.store.cache.view import View
 from t2a.store.progress import counted
-
-_UNPINNED = -1.0
-"""Stands for the commit's time, which a review cannot know."""
 
 
 def plan(case: Case, task_ids: Sequence[str]) -> RevertPlan:
@@ -44,17 +41,16 @@ def plan(case: Case, task_ids: Sequence[str]) -> RevertPlan:
             result = queries.state_of(view, now.merged_into)
         if result and result.life != FORGOTTEN:
             wanted[now.id] = wanted[now.id]._replace(life=now.life, merged_into=now.merged_into)
-    twins: dict[str, int] = {}
-    undos = [Reversal(now, wanted[now.id]) for now in living]
-    for memory_id, other in revert.duplicates(view, undos, twins):
-        if wanted.get(other, wanted[memory_id]).life == ALIVE:  # The right words have been stored anew.
+    twins = dict(revert.duplicates(view, states, wanted))
+    for memory_id, twin in twins.items():
+        if wanted.get(twin.id, wanted[memory_id]).life == ALIVE:  # The right words have been stored anew.
             wanted[memory_id] = wanted[memory_id]._replace(life=FORGOTTEN)
     changed = [now for now in living if revert.registers(wanted[now.id]) != revert.registers(now)]
     # Work that others have overwritten is undone too, so that no later undo brings it back.
     has_standing_work = without and not all(undone_by(view, commit_id) for commit_id in commits)
     if not (violations or changed or has_standing_work):
         violations.append(revert.refusal("nothing_to_undo", "nothing of their work is left in force."))
-    changes = [_change(now, wanted[now.id], bool(without)) for now in changed]
+    changes = [revert.change_for(case, now, wanted[now.id]) for now in changed]
     return RevertPlan(violations, changes, list(commits), states, twins)
 
 
@@ -67,7 +63,7 @@ def _wanted(view: View, without: Without, now: State) -> State:
 
 def _decaying_from_now(state: State) -> State:
     """Start a corrected rule's decay as `unpin` does, or it could go at once."""
-    return state._replace(strength=state.strength._replace(since=_UNPINNED))
+    return state._replace(strength=state.strength._replace(since=AT_COMMIT))
 
 
 def _wanted_by_rule_2(view: View, commits: Collection[str], now: State) -> State:
@@ -120,10 +116,3 @@ def _carrying_words_of(versions: list[Version], dropped: set[str]) -> set[str]:
                 wrong.add(version.event_id)
             previous = key
     return wrong
-
-
-def _change(now: State, wanted: State, by_rule_3: bool) -> PlannedChange:
-    change, text = revert.change_for(Reversal(now, wanted), by_rule_3=by_rule_3)
-    if wanted.strength.since == _UNPINNED:
-        change["base"] = change.pop("strength")[0]
-    return change, text

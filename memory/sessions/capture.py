@@ -91,11 +91,12 @@ def capture(
         operation |= _subject(homes.own.home, journal, operation)
     request = "\n".join(proofs) or ", ".join(str(each.get("path")) for each in given.get("citations", ()))
     verdict = workflow.direct(tool, request, lambda *_: {"operations": [operation]}, data=data, actor=actor)
-    details = dict(homes.labelled(workflow, verdict).details)
-    if verdict.status == "committed":
-        details["memory_id"] = verdict.details["changes"][0]["memory_id"]
-        details["similar"] = [each.to_json() for each in recall.alike(homes, details["memory_id"], statement)]
-    return verdict._replace(details=details)
+    verdict = homes.labelled(workflow, verdict)
+    if verdict.status != "committed":
+        return verdict
+    memory_id = verdict.details["changes"][0]["memory_id"]
+    similar = [each.to_json() for each in recall.alike(homes, memory_id, statement)]
+    return verdict.with_details(memory_id=memory_id, similar=similar)
 
 
 def _open_journal(home: Home, session: str) -> Journal:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, islice, pairwise, takewhile
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from t2a.memory.evidence.project import Project
 from t2a.memory.model.record import screened
@@ -41,9 +41,6 @@ class Showing(NamedTuple):
     The subject is empty if this clone lacks the commit.
     """
 
-    def to_json(self) -> dict[str, Any]:
-        return self._asdict()
-
 
 def exposure(
     view: View, memory_ids: Collection[str], most: int | None = None, depth: int = 0
@@ -53,8 +50,9 @@ def exposure(
     `most` reads only so many of the latest receipts, and `depth` only the capsules from there on.
     """
     receipts, versions = Receipts(view), {name: versions_by_prefix(view, name) for name in memory_ids}
+    sessions = receipts.sessions(*(f"shown {name}" for name in versions), by_clock=True)
     found, later = [], []
-    for session in dict.fromkeys(islice(receipts.sessions(*(f"shown {name}" for name in versions)), most)):
+    for session in dict.fromkeys(islice(sessions, most)):
         own = list(receipts.of([session]))
         for receipt in own:
             for row in (row for row in receipt.shown if row["memory"] in versions):

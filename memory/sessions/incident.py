@@ -36,7 +36,7 @@ def revert_by(
         several = Violation(REVERT, "several_people", "", "It would undo several people's work. Say whose.")
         found = found._replace(status="rejected", violations=(several,))
     if dry_run or found.status == "rejected":
-        return found._replace(details={**found.details, "dry_run": dry_run})
+        return found.with_details(dry_run=dry_run)
     details = {**found.details, "dry_run": False}
 
     def propose(view: View, _: object) -> Json:
@@ -46,10 +46,8 @@ def revert_by(
         return _proposal(actor, details["tasks"])
 
     command = f"revert --by {actor}" + (f" --since {since}" if since else "")
-    verdict = workflow.direct(
-        workflow.tools[TOOL_NAME], f"{command}: {reason}" if reason else command, propose
-    )
-    return verdict._replace(details={**verdict.details, **details})
+    request = f"{command}: {reason}" if reason else command
+    return workflow.direct(workflow.tools[TOOL_NAME], request, propose).with_details(**details)
 
 
 def left_in_user_home(user: Workflow, actor: str, since: str | None) -> list[str]:
@@ -91,7 +89,7 @@ def _survey(workflow: Workflow, view: View, actor: str, since: float | None) -> 
         "choices": [f"{actor.partition(' for ')[0]} for {person}" for person in people if people[1:]],
         "memories": memories,
         "kept": list(_corrected(view, commits, reworded)),
-        "shown": [showing.to_json() for showing in showings],
+        "shown": [showing._asdict() for showing in showings],
         "derived": list(_derived(workflow, view, showings, set(task_ids))),
         "notes": list(_notes(everything, people)),
         "plan": digest(json.dumps([task_ids, outcomes]).encode())[:16] if commits else "",

@@ -72,9 +72,8 @@ class Journal:
     ) -> None:
         """Note what was read from a home, and sent as `text`. `reader` is a subagent, if it was one."""
         if shown := list(sightings):
-            self.note(
-                shown=shown, reader=reader, sent=len(text.encode(errors="replace")), **_source(home, actor)
-            )
+            sent = len(text.encode(errors="replace"))
+            self.note(shown=shown, reader=reader, sent=sent, **_source(home, actor))
 
     def note_fired(self, firings: list[tuple[str, int, str, bool]], home: Home, actor: str) -> None:
         """Note each rule that a call broke: its id, version and commit, and whether it stopped the call."""

@@ -94,6 +94,6 @@ def _with_fates(view: View, showings: Sequence[Showing], start: Path | None) -> 
     """Put first those that were corrected, or that this checkout contradicts."""
     states = [state for each in showings if (state := queries.state_of(view, each.memory_id))]
     doubted = {state.id for state in Here(start).told(view, states) if evidence_of(state.findings) in DOUBTED}
-    rows = [{**each.to_json(), **fate_of(view, each.memory_id, each.text_commit_id)} for each in showings]
+    rows = [{**each._asdict(), **fate_of(view, each.memory_id, each.text_commit_id)} for each in showings]
     rows = [{**row, "fate": row["fate"] or "doubted"} if row["memory_id"] in doubted else row for row in rows]
     return sorted(rows, key=lambda row: not row["fate"])

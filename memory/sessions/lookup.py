@@ -10,7 +10,8 @@ from t2a.store.cache.view import View
 from t2a.store.format.event import Json, unsalted
 
 _LABELLED = """SELECT session FROM receipt_labels(?) CROSS JOIN receipts ON number = receipt_labels.rowid
-    WHERE receipt_labels.rowid >= ? AND at >= ? ORDER BY receipt_labels.rowid DESC"""
+    WHERE receipt_labels.rowid >= ? AND at >= ? ORDER BY """
+_BY_ARRIVAL, _BY_CLOCK = "receipt_labels.rowid DESC", "at DESC, session"
 
 
 class Receipts:
@@ -23,11 +24,15 @@ class Receipts:
         self._open = {each.session: each for each in _open_sessions(view) if each.at >= since}
         self._open_labels = {session: set(each.labels()) for session, each in self._open.items()}
 
-    def sessions(self, *labels: str) -> Iterator[str]:
-        """Yield the sessions that have any of these `Receipt.labels`, latest first. One may come again."""
+    def sessions(self, *labels: str, by_clock: bool = False) -> Iterator[str]:
+        """Yield the sessions that have any of these `Receipt.labels`, latest first. One may come again.
+
+        The order is that of arrival here. `by_clock` sorts them instead, so that all replicas agree.
+        """
+        query = _LABELLED + (_BY_CLOCK if by_clock else _BY_ARRIVAL)
         for label in labels:
             yield from (session for session, own in self._open_labels.items() if label in own)
-            rows = self._db.execute(_LABELLED, (key_of(label), self._first, self._since))
+            rows = self._db.execute(query, (key_of(label), self._first, self._since))
             yield from (session for (session,) in rows)
 
     def of(self, sessions: Iterable[str]) -> Iterator[Receipt]:

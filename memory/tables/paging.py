@@ -18,16 +18,11 @@ def after(view: View, shelf: str, start: PageKey) -> Iterable[State]:
     statuses, test = queries.SHELVES[shelf]
     floor, resolved = _unsettled(view)
     again = [s for s in resolved if s.status(view.time) in statuses and key_of(s) < start]
-    rows = tables_in(view).execute(
-        f"""SELECT state FROM memories INDEXED BY memories_by_change WHERE {test} AND +depth < :floor
-            AND (pinned, depth, position, id) < (:pinned, :depth, :position, :id)
-            ORDER BY pinned DESC, depth DESC, position DESC, id DESC""",
-        {
-            "time": view.time,
-            "floor": floor,
-            **dict(zip(("pinned", "depth", "position", "id"), start, strict=True)),
-        },
-    )
+    query = f"""SELECT state FROM memories INDEXED BY memories_by_change WHERE {test} AND +depth < :floor
+        AND (pinned, depth, position, id) < (:pinned, :depth, :position, :id)
+        ORDER BY pinned DESC, depth DESC, position DESC, id DESC"""
+    key = dict(zip(("pinned", "depth", "position", "id"), start, strict=True))
+    rows = tables_in(view).execute(query, {"time": view.time, "floor": floor, **key})
     settled = (state_from_json(row) for (row,) in rows)
     return heapq.merge(sorted(again, key=key_of, reverse=True), settled, key=key_of, reverse=True)
 

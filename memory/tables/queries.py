@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import groupby
 
 from t2a.memory.model.sameness import sameness_key
 from t2a.memory.model.state import NO_TEXT, PURGED, State, Version, erased, state_from_json
-from t2a.memory.tables.stored import is_purged, seen_in, state_from, tables_in, versions_of
+from t2a.memory.tables.stored import is_purged, state_from, tables_in, versions_of
 from t2a.store.cache.view import View
 from t2a.store.errors import InputError
 
@@ -97,7 +96,16 @@ def all_versions(view: View) -> Iterator[tuple[str, str]]:
 
 
 def resolved(view: View, memory_id: str) -> State | None:
-    return _resolve(view, memory_id, versions_of(view, memory_id))
+    state = state_from(view, versions_of(view, memory_id))
+    if state is None:
+        return None
+    if state.text == NO_TEXT or is_purged(view, memory_id):
+        return erased(state)
+    if view.is_past and view.label:  # Only a reader names a point, and an audit needs no marks.
+        from t2a.memory.tables.unreviewed import undecided
+
+        return state._replace(is_unreviewed=bool(undecided(view, [memory_id])))
+    return state
 
 
 def states(view: View, *, by_id: bool = False, needed_at: float | None = None) -> Iterator[State]:
@@ -112,22 +120,15 @@ def states(view: View, *, by_id: bool = False, needed_at: float | None = None) -
         for (row,) in tables_in(view).execute(query, {"time": needed_at}):
             yield state_from_json(row)
         return
-    rows = tables_in(view).execute(
-        "SELECT memory_id, event_id, version FROM memory_versions ORDER BY memory_id"
-    )
-    past = (
-        _resolve(view, memory_id, seen_in(view, (row[1:] for row in group)))
-        for memory_id, group in groupby(rows, key=lambda row: row[0])
-    )
-    known = filter(None, past)
+    rows = tables_in(view).execute("SELECT DISTINCT memory_id FROM memory_versions ORDER BY memory_id")
+    known = filter(None, (resolved(view, memory_id) for (memory_id,) in rows))
     yield from known if by_id else sorted(known, key=lambda state: (state.order[0], state.order[2], state.id))
 
 
 def with_statement(view: View, sameness: int) -> Iterator[State]:
     """List the memories that hold, or once held, a statement with this `sameness_key`."""
-    rows = tables_in(view).execute(
-        "SELECT memory_id, event_id FROM memory_versions WHERE sameness = ?", (sameness,)
-    )
+    query = "SELECT memory_id, event_id FROM memory_versions WHERE sameness = ?"
+    rows = tables_in(view).execute(query, (sameness,))
     holders = sorted({memory_id for memory_id, event_id in rows if view.sees(event_id)})
     return filter(None, (state_of(view, memory_id) for memory_id in holders))
 
@@ -171,16 +172,3 @@ def counts(view: View) -> dict[str, int]:
         totals[status] += count
         totals["pinned"] += count if is_pinned and status in ("active", "conflict") else 0
     return totals
-
-
-def _resolve(view: View, memory_id: str, versions: list[Version]) -> State | None:
-    state = state_from(view, versions)
-    if state is None:
-        return None
-    if state.text == NO_TEXT or is_purged(view, memory_id):
-        return erased(state)
-    if view.is_past and view.label:  # Only a reader names a point, and an audit needs no marks.
-        from t2a.memory.tables.unreviewed import undecided
-
-        return state._replace(is_unreviewed=bool(undecided(view, [memory_id])))
-    return state

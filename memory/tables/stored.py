@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Collection
 
 from t2a.memory.model.decay import Strength
 from t2a.memory.model.state import RENEW, State, Version, resolve
@@ -17,11 +17,11 @@ def tables_in(view: View) -> sqlite3.Connection:
 
 
 def versions_of(view: View, memory_id: str) -> list[Version]:
-    """List a memory's versions, oldest first."""
-    rows = tables_in(view).execute(
-        "SELECT event_id, version FROM memory_versions WHERE memory_id = ?", (memory_id,)
-    )
-    return seen_in(view, rows)
+    """List the versions of a memory that a view sees, oldest first."""
+    rows = tables_in(view).execute("SELECT version FROM memory_versions WHERE memory_id = ?", (memory_id,))
+    versions = sorted((Version(*json.loads(row)) for (row,) in rows), key=lambda version: version[:3])
+    unseen = {version.event_id for version in versions if not view.sees(version.event_id)}
+    return [_completed(view, version) for version in _dropping(unseen, versions)]
 
 
 def state_from(view: View, versions: list[Version]) -> State | None:
@@ -35,14 +35,19 @@ def state_from(view: View, versions: list[Version]) -> State | None:
 
 
 def standing(view: View, versions: list[Version]) -> list[Version]:
-    """Drop the versions that the roster withdrew. Later work stays, as if based on what came before."""
-    if not (withdrawn := view.withdrawn):
+    """Drop the versions that the roster withdrew."""
+    return _dropping(view.withdrawn, versions)
+
+
+def _dropping(commits: Collection[str], versions: list[Version]) -> list[Version]:
+    """Drop the versions that these commits made. Later work stays, as if based on what came before."""
+    if not commits:
         return versions
     stands_for: dict[str, list[str]] = {}
     left = []
     for version in versions:
         bases = sorted({each for base in version.bases for each in stands_for.get(base, [base])})
-        if version.event_id in withdrawn:
+        if version.event_id in commits:
             stands_for[version.event_id] = bases
         else:
             left.append(version._replace(bases=bases))
@@ -51,34 +56,11 @@ def standing(view: View, versions: list[Version]) -> list[Version]:
 
 def is_purged(view: View, memory_id: str) -> bool:
     """Say whether a purge names the memory. That holds at every point in time."""
-    return bool(
-        tables_in(view).execute("SELECT 1 FROM memory_purges WHERE memory_id = ?", (memory_id,)).fetchone()
-    )
+    query = "SELECT 1 FROM memory_purges WHERE memory_id = ?"
+    return bool(tables_in(view).execute(query, (memory_id,)).fetchone())
 
 
-def seen_in(view: View, rows: Iterable[tuple[str, str]]) -> list[Version]:
-    """Decode the rows that a view sees, oldest first. An unseen base is replaced by its own bases."""
-    stored = dict(rows)
-    versions = sorted(
-        (_version(view, stored[event_id]) for event_id in filter(view.sees, stored)), key=lambda v: v[:3]
-    )
-    if len(versions) == len(stored):
-        return versions
-
-    def seen_bases(version: Version) -> list[str]:
-        reached, pending = set(), list(version.bases)
-        while pending:
-            if (base := pending.pop()) not in reached:
-                reached.add(base)
-                if base in stored and not view.sees(base):
-                    pending += Version(*json.loads(stored[base])).bases
-        return sorted(filter(view.sees, reached))
-
-    return [version._replace(bases=seen_bases(version)) for version in versions]
-
-
-def _version(view: View, row: str) -> Version:
-    version = Version(*json.loads(row))
+def _completed(view: View, version: Version) -> Version:
     return version._replace(
         text=read_text(view, version.event_id, version.memory_id) if version.text else None,
         strength=Strength(*version.strength) if version.strength else None,

@@ -48,7 +48,6 @@ def state_in(db: sqlite3.Connection, past: View, memory_id: str) -> State | None
 
 
 def _has_void(db: sqlite3.Connection, past: View, memory_id: str) -> bool:
-    query = (
-        "SELECT 1 FROM memory_versions WHERE memory_id = ? AND event_id IN (SELECT value FROM json_each(?))"
-    )
+    query = """SELECT 1 FROM memory_versions
+        WHERE memory_id = ? AND event_id IN (SELECT value FROM json_each(?))"""
     return bool(db.execute(query, (memory_id, json.dumps(list(past.void)))).fetchone())

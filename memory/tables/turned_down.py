@@ -44,10 +44,8 @@ def saying(view: View, sameness: int) -> list[TurnedDown]:
         return []
     query = "SELECT event_id, approved FROM memory_versions WHERE sameness = ? AND approved"
     stated = db.execute(query, (sameness,))
-    approved = max(
-        (depth for commit, depth in stated if view.sees(commit) and commit not in view.void), default=0
-    )
-    return [row for row in found if row.depth > approved]
+    approvals = [depth for commit, depth in stated if view.sees(commit) and commit not in view.void]
+    return [row for row in found if row.depth > max(approvals, default=0)]
 
 
 def brought_back(view: View, commit: Event) -> Iterator[tuple[str, TurnedDown]]:
@@ -55,11 +53,9 @@ def brought_back(view: View, commit: Event) -> Iterator[tuple[str, TurnedDown]]:
     query = """SELECT DISTINCT memory_id, sameness FROM json_each(?)
         CROSS JOIN memory_versions ON memory_id = value CROSS JOIN memory_turned_down USING (sameness)
         WHERE memory_versions.event_id = ?"""
-    if exists(view):
-        for memory_id, key in (
-            tables_in(view).execute(query, (json.dumps(memories_in(commit)), commit.id)).fetchall()
-        ):
-            yield from ((memory_id, row) for row in saying(view, key)[:1] if row.depth < commit.depth)
+    names = memories_in(commit) if exists(view) else []
+    for memory_id, key in tables_in(view).execute(query, (json.dumps(names), commit.id)).fetchall():
+        yield from ((memory_id, row) for row in saying(view, key)[:1] if row.depth < commit.depth)
 
 
 def record_denial(view: View, denial: Event) -> None:
@@ -84,10 +80,7 @@ def record_revert(view: View, revert: Event) -> None:
     db, how = tables_in(view), WITHDRAWN if revert.data["effect"].get("withdraws") else REVERTED
     for commit in view.admitted(reverted_by(revert)):
         for memory_id in memories_in(commit):
-            said, restored = (
-                db.execute(_SAMENESS, (memory_id, each.id)).fetchone() for each in (commit, revert)
-            )
-            if said and said != restored:
-                db.execute(
-                    _INSERT, (*said, *revert.order, how, revert.task_id, commit.id, text_name(memory_id))
-                )
+            said = db.execute(_SAMENESS, (memory_id, commit.id)).fetchone()
+            if said and said != db.execute(_SAMENESS, (memory_id, revert.id)).fetchone():
+                row = *said, *revert.order, how, revert.task_id, commit.id, text_name(memory_id)
+                db.execute(_INSERT, row)

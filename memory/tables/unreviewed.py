@@ -9,7 +9,7 @@ from t2a.capsule.workflow.acknowledge import AcknowledgeTool
 from t2a.capsule.workflow.policy import PolicyTool, policy_at
 from t2a.constraints.model.policy import REVIEW_LEVELS
 from t2a.memory.model.reviewed import is_reviewed
-from t2a.memory.model.state import FORGOTTEN, RENEW, ancestors
+from t2a.memory.model.state import CONFIRMING, FORGOTTEN, ancestors
 from t2a.memory.model.versions import TOOL_NAME, text_name
 from t2a.memory.tables import stored
 from t2a.store.cache.points import only_before
@@ -45,8 +45,7 @@ def _escaping(
             has_escaped = name in pinned and text_name(name) in commit.texts and "words" not in change
         else:
             is_pinned = name in pinned or (missed == "pinned" and _missed_pin(view, name, commit, their_head))
-            is_minor = change["op"] in ("reinforce", RENEW)
-            has_escaped = (is_pinned and not is_minor) or is_reviewed(view, change, missed)
+            has_escaped = (is_pinned and change["op"] not in CONFIRMING) or is_reviewed(view, change, missed)
         if has_escaped:
             yield commit, name
 

@@ -66,3 +66,14 @@ def test_a_question_parses_only_the_receipts_that_answer_it(memory, workflow, mo
     recalled = usage(Homes(workflow))["recalled"]
     assert [(row["memory_id"], row["sessions"]) for row in recalled] == [(usual, 40), (rare, 1)]
     assert len(parsed) == 1
+
+
+def test_a_capped_list_has_the_latest_receipts_whatever_the_order_of_arrival(memory, workflow, set_day):
+    memory_id = memory.add("A fact.").details["memory_id"]
+    for session, day in (("newest", 9), ("tied b", 5), ("tied a", 5), ("oldest", 1)):
+        set_day(day)
+        shown = [{"memory": memory_id, "commit": "", "via": "file", "at": f"2026-01-0{day}"}]
+        note = Receipt(session, "", "", shown, 100, "", []).to_note()
+        workflow.write(lambda transaction, note=note: transaction.append("note", None, RECEIPT, **note))
+    latest = workflow.read(lambda view: exposure(view, [memory_id], most=2))
+    assert [each.session for each in latest] == ["tied a", "newest"]
