@@ -14,7 +14,8 @@ from t2a.purge.request import request_behind
 from t2a.purge.tool import PurgeTool
 from t2a.store.format.event import Event, Json
 from t2a.store.ledger.transaction import Transaction
-from t2a.store.recovery.rebuild import Rebuild, texts_of
+from t2a.store.recovery.pool import texts_of
+from t2a.store.recovery.rebuild import Rebuild
 
 
 def extend(

@@ -87,6 +87,13 @@ def read_file(path: AnyPath) -> bytes:
         raise
 
 
+def read_or_empty(path: Path) -> bytes:
+    """Read a file whose absence is no fault. One that cannot be read counts as empty."""
+    with suppress(OSError):
+        return path.read_bytes()
+    return b""
+
+
 def replace(source: AnyPath, target: AnyPath) -> None:
     """Rename over whatever is there."""
     _patiently(lambda: os.replace(source, target), target, changes=True)

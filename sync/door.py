@@ -16,6 +16,7 @@ from t2a.store.remote.address import Address
 from t2a.store.remote.incoming import BadRemote, Incoming, Repairable
 
 _RULE_TOOL = "t2a-rule"
+_TO_REPAIR = " To set that aside and put yours back, sync again with --repair."
 
 
 @runtime_checkable
@@ -37,11 +38,9 @@ class RosterCheck(NamedTuple):
 
     def check(self, incoming: Incoming) -> str | None:
         """Refuse a remote whose roster may not pass. Returns the root of a roster that is new to the home."""
-        theirs = next(iter(incoming.view.roots_before([incoming.head.event_id])), None)
+        theirs = incoming.roster
         refusal = Repairable if self.ours and incoming.shared else BadRemote
-        to_repair = " To set that aside and put yours back, sync again with --repair." * (
-            refusal is Repairable
-        )
+        to_repair = _TO_REPAIR if refusal is Repairable else ""
         if theirs and self.ours and theirs != self.ours and not self.had_ours:
             may_repair = refusal is Repairable and self.pinned == self.ours
             otherwise = (

@@ -26,8 +26,8 @@ from t2a.store.git.quarantine import quarantine
 from t2a.store.git.salvage import intact_in
 from t2a.store.ledger.transaction import Transaction
 from t2a.store.recovery import set_aside
-from t2a.store.recovery.pool import Pool
-from t2a.store.recovery.rebuild import Rebuild, RebuildPlan, texts_of
+from t2a.store.recovery.pool import Pool, texts_of
+from t2a.store.recovery.rebuild import Rebuild, RebuildPlan
 from t2a.store.recovery.set_aside import Files
 from t2a.sync.report import Dropped, Repaired
 
@@ -55,9 +55,8 @@ class Repair:
         self._links = history.walk(*side)[0]
         for each in filter(None, (side, other)):
             self._pool.take(intact_in(each.objects.git_dir))
-        wanted = self._wanted = self._pool.past_of(
-            link.event_id for link in self._links.values() if link.event_id
-        )
+        named = (link.event_id for link in self._links.values() if link.event_id)
+        wanted = self._wanted = self._pool.past_of(named)
         shared = wanted & {link.event_id for link in history.walk(*other)[0].values()} if other else set()
         plan = RebuildPlan(
             self._pool,
@@ -164,8 +163,9 @@ def home_has_refused_events(workflow: Workflow) -> bool:
 
 def repair_home(workflow: Workflow, remote: Side | None, *, dry_run: bool) -> Repaired:
     ledger, home = workflow.ledger, workflow.home
-    with ledger.exclusive(), closing(Objects(home.git_dir)) as objects, quarantine(home) as scratch_dir:
-        repair = Repair(workflow, scratch_dir, Side(objects, str(ledger.git_head())), remote, is_own=True)
+    with ledger.exclusive(), quarantine(home) as scratch_dir:
+        ours = Side(ledger.objects, str(ledger.git_head()))
+        repair = Repair(workflow, scratch_dir, ours, remote, is_own=True)
         if not repair.rebuild.kept:
             raise T2AError(
                 f"No event of {home.path} is sound, so nothing was changed. Sync a new home (--home DIR)."
@@ -177,7 +177,6 @@ def repair_home(workflow: Workflow, remote: Side | None, *, dry_run: bool) -> Re
                 if repaired.folder and event.type == "input" and event.task_id:
                     with suppress(FileNotFoundError):
                         os.replace(home.tasks / event.task_id, Path(repaired.folder, f"task-{event.task_id}"))
-            objects.close()
             repair.rebuild.install(drops_old_objects=True)
         return repaired
 

@@ -3,6 +3,7 @@
 import random
 import time
 from contextlib import closing, suppress
+from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from t2a.purge.extending import extend
 from t2a.purge.request import Request, request_behind
 from t2a.store import clock
 from t2a.store.audit.checkpoint import Checkpoint
-from t2a.store.audit.known import Known, beyond, commits_of, event_of, known_in
+from t2a.store.audit.known import Known, beyond, event_of, known_in
 from t2a.store.audit.signatures import awaiting_enrolment
 from t2a.store.cache.view import View
 from t2a.store.errors import Damage, HeadMoved, T2AError
@@ -24,7 +25,7 @@ from t2a.store.git.objects import Objects
 from t2a.store.git.quarantine import quarantine
 from t2a.store.ledger.erasure import purged_texts
 from t2a.store.ledger.transaction import Transaction
-from t2a.store.remote import causes, last_seen, last_sync
+from t2a.store.remote import causes, last_sync
 from t2a.store.remote.address import Address, Named, RemoteError
 from t2a.store.remote.incoming import (
     BadRemote,
@@ -44,7 +45,7 @@ from t2a.sync.door import (
     refuse_unsigned_rule_purges,
 )
 from t2a.sync.repair import Repair, Side, clear_set_aside, home_has_refused_events, repair_home
-from t2a.sync.report import Exchange, Movement, Repaired, holds_work, secrets_in, summarise
+from t2a.sync.report import Exchange, Movement, holds_work, secrets_in, summarise
 from t2a.trust import in_sync
 
 _ATTEMPTS = 12
@@ -80,72 +81,26 @@ def sync(workflow: Workflow, address: Address, options: SyncOptions | None = Non
     options = options or SyncOptions()
     own = OwnAudit(workflow.ledger, address, decision_checker(workflow))
     if not (options.repair and home_has_refused_events(workflow)):
-        return _exchange(workflow, address, options, own)
+        return _Sync(workflow, address, options, own).run()
     # Whatever would stop the sync, such as a purge or a newer format, must do so before the home is changed.
     with suppress(Damage):  # A home with another tool's commit cannot be read.
-        trial = _exchange(workflow, address, options._replace(dry_run=True), None)
+        trial = _Sync(workflow, address, options._replace(dry_run=True), None).run()
         if trial.arriving or trial.arriving_roster:
-            return _exchange(workflow, address, options, None)
+            return _Sync(workflow, address, options, None).run()
     with quarantine(workflow.home) as git_dir:
         remote = open_remote(address, workflow.home.git_dir, git_dir)
         head, objects = remote.fetch() if address.ref in remote.branches() else (None, Objects(git_dir))
         with closing(objects):
             repaired = repair_home(workflow, Side(objects, head) if head else None, dry_run=options.dry_run)
+    exchange = Exchange(repairs={"home": repaired})
     if options.dry_run:
-        return Exchange(repairs={"home": repaired})
+        return exchange
     try:
-        return _exchange(workflow, address, options, own, repaired)
+        return _Sync(workflow, address, options, own, exchange).run()
     except T2AError as error:
         kept = f", and what it set aside is in {repaired.folder}" if repaired.folder else ""
         error.args = (f"{error}\nThis home was repaired first{kept}.",)
         raise
-
-
-def _exchange(
-    workflow: Workflow,
-    address: Address,
-    options: SyncOptions,
-    own: OwnAudit | None,
-    repaired: Repaired | None = None,
-) -> Exchange:
-    """Sync, and try again after a lost race. Without `own`, go no further than to hold an arriving purge."""
-    watches = workflow.read(
-        lambda view: [tool.presenter.watch_sync(view) for tool in workflow.tools.values()]
-    )
-    exchange = Exchange(watches=list(filter(None, watches)), repairs={"home": repaired} if repaired else {})
-    # Until then the text must reach no remote, not even one that has yet to hear of the purge.
-    if waiting := propose.waiting_arrival(workflow):
-        with suppress(propose.Overtaken):
-            _hold(workflow, *waiting, options, exchange)
-            return exchange
-    started = time.monotonic()
-    for attempt in range(_ATTEMPTS):
-        with quarantine(workflow.home) as git_dir:
-            remote = open_remote(address, workflow.home.git_dir, git_dir)
-            try:
-                _Attempt(workflow, address, remote, options, exchange, own).run()
-            except (HeadMoved, propose.Overtaken) as race:
-                if not (lock := causes.lock_in(str(race))):
-                    started = time.monotonic()
-                elif time.monotonic() - started > _LOCK_PATIENCE or attempt == _ATTEMPTS - 1:
-                    raise causes.locked(address, lock) from None
-                # Replicas that lost the same race should not all come back at once.
-                time.sleep(random.uniform(0, min(2.0, 0.05 * 2**attempt)))
-            else:
-                if address.named and exchange.is_whole and not options.dry_run:
-                    last_sync.update(workflow.home, shared_at=clock.now().timestamp())
-                return exchange
-    raise RemoteError(
-        f"Another writer came first {_ATTEMPTS} times at {address}. Nothing was lost; sync again."
-    )
-
-
-def _hold(
-    workflow: Workflow, request: Request, arriving: list[str], options: SyncOptions, exchange: Exchange
-) -> None:
-    if not options.dry_run:
-        exchange.held = propose.propose(workflow, request, arriving)
-    exchange.arriving = arriving
 
 
 def _purger(view: View, purge: Event) -> str:
@@ -168,17 +123,55 @@ class _Theirs(NamedTuple):
     """If so, `event` and `events` are of its sound part."""
 
 
-class _Attempt(NamedTuple):
-    """One pass, which raises HeadMoved if it loses a race at either end."""
-
+@dataclass
+class _Sync:
     workflow: Workflow
     address: Address
-    remote: GitRemote | FolderRemote
     options: SyncOptions
-    exchange: Exchange
     own: OwnAudit | None
+    """Without it, the sync goes no further than to hold an arriving purge."""
+    exchange: Exchange = field(default_factory=Exchange)
+    remote: GitRemote | FolderRemote = field(init=False)
+    """Each attempt opens it anew."""
 
-    def run(self) -> None:
+    def run(self) -> Exchange:
+        """Sync, and try again after a lost race."""
+        workflow, address, exchange = self.workflow, self.address, self.exchange
+        watches = workflow.read(lambda view: [t.presenter.watch_sync(view) for t in workflow.tools.values()])
+        exchange.watches = list(filter(None, watches))
+        # Until then the text must reach no remote, not even one that has yet to hear of the purge.
+        if waiting := propose.waiting_arrival(workflow):
+            with suppress(propose.Overtaken):
+                self._hold(*waiting)
+                return exchange
+        started = time.monotonic()
+        for attempt in range(_ATTEMPTS):
+            with quarantine(workflow.home) as git_dir:
+                self.remote = open_remote(address, workflow.home.git_dir, git_dir)
+                try:
+                    self._attempt()
+                except (HeadMoved, propose.Overtaken) as race:
+                    if not (lock := causes.lock_in(str(race))):
+                        started = time.monotonic()
+                    elif time.monotonic() - started > _LOCK_PATIENCE or attempt == _ATTEMPTS - 1:
+                        raise causes.locked(address, lock) from None
+                    # Replicas that lost the same race should not all come back at once.
+                    time.sleep(random.uniform(0, min(2.0, 0.05 * 2**attempt)))
+                else:
+                    if address.named and exchange.is_whole and not self.options.dry_run:
+                        last_sync.update(workflow.home, shared_at=clock.now().timestamp())
+                    return exchange
+        raise RemoteError(
+            f"Another writer came first {_ATTEMPTS} times at {address}. Nothing was lost; sync again."
+        )
+
+    def _hold(self, request: Request, arriving: list[str]) -> None:
+        if not self.options.dry_run:
+            self.exchange.held = propose.propose(self.workflow, request, arriving)
+        self.exchange.arriving = arriving
+
+    def _attempt(self) -> None:
+        """Make one pass, which raises HeadMoved if it loses a race at either end."""
         known = self.workflow.read(known_in)
         if self.own:  # First, so that a fault of ours is never put down to the remote.
             self.own.check_packs(known)
@@ -199,13 +192,12 @@ class _Attempt(NamedTuple):
             return
         else:
             theirs = pulled
-        self._roster_check().require_pin(self._roster_check().ours)
-        seen = last_seen.at(self.workflow.home, self.address)
+        rosters = self._roster_check()
+        rosters.require_pin(rosters.ours)
+        seen = last_sync.seen_at(self.workflow.home, self.address.key)
         if self._have(seen):
-            self.exchange.lost_by_remote = (
-                self.workflow.read(lambda view: len(beyond(view, theirs.events) - beyond(view, [seen])))
-                or self.exchange.lost_by_remote
-            )
+            lost = self.workflow.read(lambda view: beyond(view, theirs.events) - beyond(view, [seen]))
+            self.exchange.lost_by_remote = len(lost) or self.exchange.lost_by_remote
         self.exchange.is_whole = head is not None or self.options.sends
         if self.own and self.options.sends:
             self._push(theirs, self.own)
@@ -213,13 +205,13 @@ class _Attempt(NamedTuple):
             self.own.remember(theirs.commit)
 
     def _roster_check(self) -> RosterCheck:
-        seen = last_seen.at(self.workflow.home, self.address)
+        seen = last_sync.seen_at(self.workflow.home, self.address.key)
         roster, roots = self.workflow.read(lambda view: (view.roster, view.roots_before([seen])))
         ours = roster.root if roster else None
         return RosterCheck(self.address, ours, self.options.roster, self.options.vouch, ours in roots)
 
     def _have(self, event_id: str | None) -> bool:
-        return bool(event_id and self.workflow.read(lambda view: commits_of(view, [event_id])))
+        return bool(event_id and self.workflow.read(lambda view: view.git_commit(event_id)))
 
     def _require_leave_to_found(self) -> None:
         named = self.address.named
@@ -286,15 +278,14 @@ class _Attempt(NamedTuple):
         with quarantine(self.workflow.home) as scratch_dir, closing(Objects(scratch_dir)) as rebuilt:
             with closing(Objects(self.workflow.home.git_dir)) as ours:
                 home = Side(ours, known.commit) if known.commit else None
-                repair = Repair(
-                    self.workflow, scratch_dir, remote, home, known.purges, self._roster_check().ours
-                )
+                roster = self._roster_check().ours
+                repair = Repair(self.workflow, scratch_dir, remote, home, known.purges, roster)
             if not repair.rebuild.kept:
                 raise BadRemote(
                     f"No event at {self.address} is sound, so nothing was changed. Repair it from a replica "
                     "that holds the ledger."
                 )
-            theirs = self._receive(rebuilt, repair.rebuild.write_to(scratch_dir), known, repair)
+            theirs = self._receive(rebuilt, repair.rebuild.write_to(rebuilt), known, repair)
         return theirs and theirs._replace(commit=remote.head, needs_repair=True)
 
     def _receive(
@@ -310,15 +301,15 @@ class _Attempt(NamedTuple):
                     self.exchange.arriving_roster = introduced
                     return None
                 self.exchange.trusted_roster, self.exchange.is_pinned = introduced, bool(rosters.pinned)
-            is_vouched = bool(rosters.ours and not incoming.view.roots_before([incoming.head.event_id]))
-            self._refuse_outside_purges(
-                incoming, known, enters=bool(root or not incoming.shared), vouches=is_vouched
-            )
+            is_vouched = bool(rosters.ours and not incoming.roster)
+            unheard = [purge for purge in known.purges if purge.id in incoming.ahead]
+            enters = bool(root or not incoming.shared)
+            self._refuse_outside_purges(incoming, unheard if enters else [], vouches=is_vouched)
             if incoming.ahead and not incoming.shared and policy_at(incoming.view).review == "all":
                 self.workflow.read(partial(refuse_unreviewed_records, self.address))
             if self._waits_for_purge(incoming, repair.repeated if repair else {}) or self.own is None:
                 return None
-            new = {link.event_id for link in incoming.new}
+            new = set(incoming.new)
             if root and new:
                 self.exchange.vouched = len(incoming.ahead)
             elif is_vouched:
@@ -327,20 +318,20 @@ class _Attempt(NamedTuple):
             if repair:
                 self.exchange.repairs["remote"] = repair.set_aside("remote", dry_run=self.options.dry_run)
             theirs = new & repair.rebuild.kept.keys() if repair else new
-            # Their events may quote what we have purged.
-            is_clean = incoming.ahead.isdisjoint(purge.id for purge in known.purges)
+            is_clean = not unheard  # Their events may quote what we have purged.
             dry_run = self.options.dry_run
             received = summarise(self.workflow, incoming.view, theirs, whole=dry_run, with_words=is_clean)
-            unscanned = theirs - incoming.on_trust
-            in_order = [link.event_id for link in sorted(incoming.new) if link.event_id in unscanned]
-            self.exchange.secrets += secrets_in(incoming.view, in_order)
+            unscanned = sorted(theirs - incoming.on_trust, key=incoming.new.__getitem__)
+            self.exchange.secrets += secrets_in(incoming.view, unscanned)
             self.exchange.joined |= bool(incoming.ahead and not incoming.shared)
             if dry_run:
                 self.exchange.merged = bool(new and incoming.ahead)
             elif new:
                 if incoming.purges and clear_set_aside(self.workflow, self.exchange.repairs.values()):
                     self.exchange.cleared_set_aside = True
-                purge_ids = self._cover_copies(incoming, known)
+                purge_ids = {purge.id for purge in known.purges}
+                if unheard and (extension := self._cover_copies(incoming, unheard)):
+                    purge_ids.add(extension)
                 actor, joins = self.workflow.actor, self.options.join
                 self.exchange.merged |= unite(ledger, incoming, purge_ids, actor, joins=joins)
                 if not self.exchange.received.events:  # An attempt that lost a race may have brought some.
@@ -351,20 +342,15 @@ class _Attempt(NamedTuple):
             self.exchange.moved(incoming.view, theirs, is_sent=False)
             self.exchange.not_recheckable += incoming.report.not_recheckable
             self.exchange.outdated += incoming.report.outdated
-            return _Theirs(
-                head,
-                incoming.head.event_id,
-                incoming.shared | (theirs if repair else {incoming.head.event_id}),
-            )
+            tip = incoming.head.event_id
+            return _Theirs(head, tip, incoming.shared | (theirs if repair else {tip}))
 
-    def _refuse_outside_purges(
-        self, incoming: Incoming, known: Known, *, enters: bool, vouches: bool
-    ) -> None:
-        """`enters`: our events join the remote's ledger or roster. `vouches`: theirs join our roster."""
+    def _refuse_outside_purges(self, incoming: Incoming, entering: list[Event], *, vouches: bool) -> None:
+        """`entering`: our purges that join their ledger or roster. `vouches`: theirs join our roster."""
         tool = propose.purge_tool(self.workflow)
         self.workflow.read(partial(refuse_unsigned_rule_purges, tool, incoming))
-        if enters and (ours := [purge for purge in known.purges if purge.id in incoming.ahead]):
-            refuse_outside_purges(tool, ours, incoming.view, str(self.address))
+        if entering:
+            refuse_outside_purges(tool, entering, incoming.view, str(self.address))
         if vouches and (theirs := incoming.purges):
             self.workflow.read(lambda view: refuse_outside_purges(tool, theirs, view, "this home"))
 
@@ -387,27 +373,25 @@ class _Attempt(NamedTuple):
                 "remote."
             )
         self.exchange.purgers = sorted({_purger(incoming.view, purge) for purge in purges})
-        _hold(self.workflow, request, arriving, self.options, self.exchange)
+        self._hold(request, arriving)
         return True
 
-    def _cover_copies(self, incoming: Incoming, known: Known) -> set[str]:
-        """Extend the purges that the remote lacks to its new events. Returns the ids of our purges."""
-        purge_ids = {purge.id for purge in known.purges}
-        if unheard := [purge for purge in known.purges if purge.id in incoming.ahead]:
-            tool = propose.purge_tool(self.workflow)
-            found = tool.find(incoming.view, request_behind(unheard))
-            covered = self.workflow.read(purged_texts)
-            new = {link.event_id for link in incoming.new}
-            if copies := [t for t in found.texts if t[0] in new and t not in covered]:
+    def _cover_copies(self, incoming: Incoming, unheard: list[Event]) -> str | None:
+        """Extend the purges that the remote lacks to its new events. Returns the id of the new purge."""
+        tool = propose.purge_tool(self.workflow)
+        found = tool.find(incoming.view, request_behind(unheard))
+        covered = self.workflow.read(purged_texts)
+        if not (copies := [text for text in found.texts if text[0] in incoming.new and text not in covered]):
+            return None
 
-                def record(transaction: Transaction) -> str:
-                    if any(transaction.stored_text(*text) is not None for text in copies):
-                        raise propose.Overtaken("Another sync of this home has brought them meanwhile.")
-                    return extend(tool, unheard, {"texts": sorted(copies)}, transaction)
+        def record(transaction: Transaction) -> str:
+            if any(transaction.stored_text(*text) is not None for text in copies):
+                raise propose.Overtaken("Another sync of this home has brought them meanwhile.")
+            return extend(tool, unheard, {"texts": sorted(copies)}, transaction)
 
-                purge_ids.add(self.workflow.write(record))
-                self.exchange.copies_erased += len(copies)
-        return purge_ids
+        purge_id = self.workflow.write(record)
+        self.exchange.copies_erased += len(copies)
+        return purge_id
 
     def _push(self, theirs: _Theirs, own: OwnAudit) -> None:
         def outgoing(view: View) -> tuple[Known, set[str], Movement, bool]:
@@ -416,9 +400,9 @@ class _Attempt(NamedTuple):
             if self.exchange.waiting_purges:
                 return known_in(view), set(), Movement(), False
             self.exchange.moved(view, lacking, is_sent=True)
-            is_rebuilt = set(commits_of(view, [theirs.event or ""]).values()) - {theirs.commit}
+            is_rebuilt = view.git_commit(theirs.event) not in (None, theirs.commit)
             sent = summarise(self.workflow, view, lacking, whole=self.options.dry_run)
-            return known_in(view), lacking, sent, bool(is_rebuilt)
+            return known_in(view), lacking, sent, is_rebuilt
 
         keys = self.workflow.read(awaiting_enrolment)
         if keys and not self.workflow.read(in_sync.can_carry):  # Other replicas would refuse their events.
@@ -444,7 +428,7 @@ class _Attempt(NamedTuple):
             raise HeadMoved
         if sent.events or theirs.needs_repair:
             self._send(theirs, known.head, known.commit)
-        last_seen.record(self.workflow.home, self.address, known.head)
+        last_sync.record_seen(self.workflow.home, self.address.key, known.head)
         own.remember(known.commit)
 
     def _send(self, theirs: _Theirs, event_id: str, new: str) -> None:
@@ -460,7 +444,7 @@ class _Attempt(NamedTuple):
         except PushRefused as refusal:
             now = self._remote_head()
             if now != new:  # Otherwise only the answer was lost.
-                was_purged = new not in self.workflow.read(lambda view: commits_of(view, [event_id])).values()
+                was_purged = self.workflow.read(lambda view: view.git_commit(event_id)) != new
                 if now != old or was_purged:
                     raise HeadMoved from None
                 if causes.lock_in(str(refusal)):

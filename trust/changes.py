@@ -51,12 +51,8 @@ def enrol(workflow: Workflow, name: str, key: PublicKey, roles: Sequence[str], a
         named = (other.holder for other in keys if view.key_names.get(other.fingerprint) == name)
         return next(named, key.fingerprint)
 
-    proposal = {
-        "op": ENROL,
-        "name": name,
-        "holder": workflow.read(holder),
-        "keys": {key.line: sorted(set(roles))},
-    }
+    keys = {key.line: sorted(set(roles))}
+    proposal = {"op": ENROL, "name": name, "holder": workflow.read(holder), "keys": keys}
     return _signed(workflow, f"trust add {name}", proposal, admin)
 
 

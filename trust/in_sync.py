@@ -1,11 +1,11 @@
 """What a sync does about keys: hold a roster that arrives with no pin, and carry unenrolled keys' events."""
 
 import json
-from contextlib import suppress
 
 from t2a.capsule.protocol.verdict import Verdict
 from t2a.capsule.workflow import approvals
 from t2a.capsule.workflow.workflow import Workflow
+from t2a.store import disk
 from t2a.store.cache.view import View
 from t2a.store.format.admission import TRUST_TOOL
 from t2a.store.format.event import Json
@@ -25,9 +25,7 @@ def introduction(view: View) -> Json:
 
 
 def is_accepted(home: Home, root: str) -> bool:
-    with suppress(OSError):
-        return (home.path / ACCEPTED_FILE).read_bytes() == root.encode()
-    return False
+    return disk.read_or_empty(home.path / ACCEPTED_FILE) == root.encode()
 
 
 def hold(workflow: Workflow, introduced: Json) -> Verdict:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from t2a.store.cache.points import outside_past_of
+from t2a.store.git.history import Link
 
 
 class _Position(NamedTuple):
@@ -26,15 +27,16 @@ class Ancestry:
         self._tips: list[int] = []
 
     @classmethod
-    def above(cls, db: sqlite3.Connection, joints: Sequence[str]) -> Ancestry:
-        """Prepare for events that each descend from one of `joints`, without loading their shared past."""
+    def before(cls, new: Sequence[Link], links: Mapping[str, Link], db: sqlite3.Connection) -> Ancestry:
+        """Prepare for the `new` commits, without loading their shared past. `links` has their parents."""
+        joints = {parent for link in new for parent in link.parents} - {link.commit for link in new}
+        has_base = bool(joints) and all(link.parents for link in new)
+        pasts = [[links[joint].event_id] for joint in joints] if has_base else [[]]
         loose: dict[str, tuple[int, list[str]]] = {}
-        for joint in joints:
-            loose |= outside_past_of(db, [joint])
-        ancestry = cls(has_base=bool(joints))
-        for event_id, place in sorted(
-            (loose if joints else outside_past_of(db, ())).items(), key=lambda e: e[1]
-        ):
+        for past in pasts:
+            loose |= outside_past_of(db, past)
+        ancestry = cls(has_base=has_base)
+        for event_id, place in sorted(loose.items(), key=lambda item: item[1]):
             ancestry.add(event_id, *place)
         return ancestry
 

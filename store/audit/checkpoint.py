@@ -4,18 +4,14 @@ An event's id covers the ids of its parents, so one id vouches for its whole pas
 of the proof: a purge changes them, and must not void it.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from t2a.store.audit.report import AuditReport, Problem
 from t2a.store.cache.view import View
 from t2a.store.errors import T2AError
 from t2a.store.format.event import Json
-
-if TYPE_CHECKING:
-    from t2a.store.audit.report import AuditReport
 
 TYPE = "t2a.checkpoint"
 FORMAT = 1
@@ -37,8 +33,7 @@ class Checkpoint(NamedTuple):
     def check(self, report: AuditReport) -> None:
         """Add a problem to an audit's report, ahead of the others, unless its history continues this."""
         if fault := self._fault(report.roots, report.event_ids, report.events):
-            report.fail(self.head, fault)
-            report.problems.insert(0, report.problems.pop())
+            report.problems.insert(0, Problem(self.head, fault))
 
     def require_in(self, view: View) -> None:
         """Raise unless the view's history continues this checkpoint."""

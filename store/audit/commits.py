@@ -6,7 +6,7 @@ from t2a.store.cache.replay import Reading
 from t2a.store.errors import Damage, MissingObject
 from t2a.store.format.event import StoredEvent
 from t2a.store.git import history
-from t2a.store.git.commits import FOLDER_MODE, CommitBuilder, Tip, Trees
+from t2a.store.git.commits import FOLDER_MODE, CommitBuilder, Trees
 from t2a.store.git.history import Link
 from t2a.store.git.objects import TREE, Objects, object_id
 
@@ -57,11 +57,11 @@ class CommitAudit:
         """Build the commit again, and compare ids."""
         parents = [self._links[parent] for parent in link.parents]
         if all(parent.event_id for parent in parents):
-            history.check_parents(record.event, [parent[:2] for parent in parents])
+            history.check_parents(record.event, parents)
         if link.event_id in self._well_built:
             return
         self._built_trees.clear()
-        expected = self._builder.build(record, [Tip(parent.commit, parent.tree) for parent in parents])
+        expected = self._builder.build(record, [parent.tip for parent in parents])
         if expected.tree != link.tree:
             yield from self.harm_by(link, f"commit {link.commit[:12]}")
             yield Damage("its commit does not add exactly this event's files", link.event_id)

@@ -21,7 +21,7 @@ class Known(NamedTuple):
 
 def known_in(view: View) -> Known:
     head = view.head_id()
-    return Known(head, view.git_commit(head) if head else None, list(view.events(types=["purge"])))
+    return Known(head, view.git_commit(head), list(view.events(types=["purge"])))
 
 
 def commits_of(view: View, event_ids: Collection[str]) -> dict[str, str]:
@@ -39,4 +39,4 @@ def event_of(view: View, objects: Objects, commit: str | None) -> str | None:
     """Return the event that a commit adds, if it is one of this history's."""
     body = objects.peek(bytes.fromhex(commit)) if commit else None
     event_id = history.event_added_by(body) if body else None
-    return event_id if event_id and commits_of(view, [event_id]).get(event_id) == commit else None
+    return event_id if event_id and view.git_commit(event_id) == commit else None

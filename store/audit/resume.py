@@ -5,11 +5,11 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import closing, suppress
 
 from t2a.store import disk
-from t2a.store.audit.auditors import Checker, Decisions, Effects
+from t2a.store.audit.ancestry import Ancestry
+from t2a.store.audit.auditors import Checker, EventAuditor
 from t2a.store.audit.commits import CommitAudit
 from t2a.store.audit.known import beyond, commits_of, event_of
 from t2a.store.audit.report import AuditReport, Problem
-from t2a.store.audit.signatures import Signatures
 from t2a.store.cache.projection import Projection
 from t2a.store.cache.tables import Cache
 from t2a.store.cache.view import View
@@ -31,13 +31,8 @@ def remember(home: Home, rules: Rules, report: AuditReport) -> None:
         if report.problems or not report.commit:
             disk.remove(home.cache / _MARK)
         else:
-            mark = [
-                rules(report.tools),
-                sorted(report.tools),
-                report.commit,
-                report.outdated,
-                report.acknowledged,
-            ]
+            tools = sorted(report.tools)
+            mark = [rules(report.tools), tools, report.commit, report.outdated, report.acknowledged]
             disk.replace_file(home.cache / _MARK, json.dumps(mark).encode())
 
 
@@ -58,14 +53,12 @@ def resume(ledger: Ledger, rules: Rules, checker: Checker, wanted: Iterable[str]
         if not (last := event_of(view, objects, commit)):  # A purge or a repair has rebuilt the commits.
             return None
         due = commits_of(view, beyond(view, [last]))
-        found = (
-            audit_in_place(view, objects, ledger.projections, checker, due.values()) if due else AuditReport()
-        )
+        found = audit_in_place(view, objects, ledger.projections, checker, due.values())
         if not found:
             return None
         report.include(found)
         report.head = view.head_id()
-        report.commit = view.git_commit(report.head or "")
+        report.commit = view.git_commit(report.head)
         report.events, report.new_events = view.count(), len(due)
         report.roots = [root.id for root in view.events(types=["genesis"])]
         report.event_ids = set(commits_of(view, list(wanted)))
@@ -77,15 +70,17 @@ def resume(ledger: Ledger, rules: Rules, checker: Checker, wanted: Iterable[str]
 
 
 def audit_in_place(
-    view: View, objects: Objects, projections: Sequence[Projection], checker: Checker, due: Iterable[str]
+    view: View, objects: Objects, projections: Sequence[Projection], checker: Checker, due: Collection[str]
 ) -> AuditReport | None:
     """Audit commits that the cache holds already. Returns None on any fault, which may be the cache's."""
     report, cache = AuditReport(), Cache(view.db, projections)
+    if not due:
+        return report
     new = sorted(history.read_link(objects, commit) for commit in due)
     links = {link.commit: link for link in new}
     links |= {p: history.read_link(objects, p) for link in new for p in link.parents if p not in links}
     commits = CommitAudit(objects, links, new[-1].tree)
-    auditors = [Decisions(cache, report, checker, links, new), Signatures(report), Effects(report)]
+    auditor = EventAuditor(report, checker, Ancestry.before(new, links, view.db))
     try:
         for projection in projections:
             view.tables_of(projection.name)
@@ -95,10 +90,8 @@ def audit_in_place(
         record, faults = commits.inspect(link)
         if faults or record is None or not _is_cached(view, record):
             return None
-        for auditor in auditors:
-            auditor.saw(cache, record.event)
-    for auditor in auditors:
-        auditor.finish(cache)
+        auditor.saw(cache, record.event)
+    auditor.finish(cache)
     return None if report.problems else report
 
 

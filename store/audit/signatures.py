@@ -7,10 +7,8 @@ from functools import cache
 
 from t2a.store import forks
 from t2a.store.audit.report import AuditReport
-from t2a.store.cache.replay import Auditor
-from t2a.store.cache.tables import Cache
 from t2a.store.cache.view import View
-from t2a.store.format.event import Event, Json
+from t2a.store.format.event import Json
 from t2a.store.format.roster import WRITER
 
 _BATCH = 500
@@ -19,27 +17,17 @@ _EVENTS = """SELECT id, parents, era, signer, continues, signature FROM events
     WHERE id IN (SELECT value FROM json_each(?)) ORDER BY seq DESC"""
 
 
-class Signatures(Auditor):
-    """Checks who signed each event.
+def check_signatures(view: View, event_ids: Collection[str], report: AuditReport, *, is_own: bool) -> None:
+    """Check who signed each of these events.
 
     A key that is not enrolled is no fault if it is this device's, or if `is_own` says that the history is
     the home's own. Sync sends such a key's events only once it is enrolled or carried.
     """
-
-    def __init__(self, report: AuditReport, is_own: bool = False) -> None:
-        self._report, self._is_own = report, is_own
-        self._seen: set[str] = set()
-
-    def saw(self, cache: Cache, event: Event) -> None:
-        self._seen.add(event.id)
-
-    def finish(self, cache: Cache) -> None:
-        view = View(cache.db, 0)
-        if view.roster or view.db.execute("SELECT 1 FROM events WHERE signer IS NOT NULL").fetchone():
-            for event_id, fault in _faults(view, self._seen, self._is_own):
-                self._report.fail(event_id, fault)
-            if len(self._seen) == view.count():
-                self._report.signatures = tally(view)
+    if view.roster or view.db.execute("SELECT 1 FROM events WHERE signer IS NOT NULL").fetchone():
+        for event_id, fault in _faults(view, event_ids, is_own):
+            report.fail(event_id, fault)
+        if len(event_ids) == view.count():
+            report.signatures = tally(view)
 
 
 def _faults(view: View, event_ids: Collection[str], is_own: bool) -> Iterator[tuple[str, str]]:

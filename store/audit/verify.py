@@ -3,13 +3,14 @@
 import sqlite3
 from collections.abc import Container, Sequence
 from contextlib import closing, suppress
+from dataclasses import dataclass, field
 from typing import cast
 
-from t2a.store.audit.auditors import Checker, Decisions, Effects
+from t2a.store.audit.ancestry import Ancestry
+from t2a.store.audit.auditors import Checker, EventAuditor
 from t2a.store.audit.cache import CacheAuditor, CacheFingerprint, fingerprint_of
 from t2a.store.audit.commits import CommitAudit
 from t2a.store.audit.report import AuditReport
-from t2a.store.audit.signatures import Signatures
 from t2a.store.cache.file import explained
 from t2a.store.cache.projection import Projection
 from t2a.store.cache.replay import Auditor, follow
@@ -63,36 +64,25 @@ def _event_cached_for(ledger: Ledger, damage: Damage) -> str | None:
     return None
 
 
+@dataclass
 class Audit:
     """The audit of one commit's history, which need not be a home's: sync checks what comes in with it."""
 
-    def __init__(
-        self,
-        objects: Objects,
-        projections: Sequence[Projection],
-        checker: Checker | None = None,
-        *,
-        is_own: bool = False,
-        settled: Container[str] = (),
-        well_built: Container[str] = (),
-    ) -> None:
-        """`is_own` marks a home's own history, in which unenrolled keys wait for a sync to carry them.
-
-        The decisions of `settled` events are not made again, nor are the Git commits of `well_built` ones.
-        The hashes and signatures of both are still checked.
-        """
-        self._settled = settled
-        self._well_built = well_built
-        self.report = AuditReport()
-        self._is_own = is_own
-        self._objects = objects
-        self._projections = projections
-        self._checker = checker
+    objects: Objects
+    projections: Sequence[Projection]
+    checker: Checker | None = None
+    is_own: bool = False
+    """Whether it is a home's own history, in which unenrolled keys wait for a sync to carry them."""
+    settled: Container[str] = ()
+    """The events whose decisions are not made again. Their hashes and signatures are still checked."""
+    well_built: Container[str] = ()
+    """Likewise, the events whose Git commits are not built again."""
+    report: AuditReport = field(default_factory=AuditReport)
 
     def run(
         self, head: str | None, last_seen: str | None = None, cached: CacheFingerprint | None = None
     ) -> None:
-        links = history.walk(self._objects, head)[0] if head else {}
+        links = history.walk(self.objects, head)[0] if head else {}
         ours = sorted(link for link in links.values() if link.event_id)
         self.report.commit, self.report.events = head, len(ours)
         self.report.event_ids = {link.event_id for link in ours}
@@ -104,26 +94,25 @@ class Audit:
             )
         if head is None:
             return
-        commits = CommitAudit(self._objects, links, links[head].tree)
+        commits = CommitAudit(self.objects, links, links[head].tree)
         for link in links.values():
             if not link.event_id:
                 for damage in commits.harm_by(link, f"commit {link.commit[:12]}, made by another tool,"):
                     self.report.note(damage)
-        with empty_cache(self._projections) as cache:
-            self._follow(cache, ours, links, commits, [CacheAuditor(cached, self.report)] if cached else [])
+        with empty_cache(self.projections) as cache:
+            more = [CacheAuditor(cached, self.report)] if cached else []
+            self.extend(cache, ours, links, links[head].tree, *more)
 
-    def extend(self, cache: Cache, new: list[Link], links: dict[str, Link], root: bytes) -> None:
-        """Audit only `new`, on top of the events in a scratch cache. `links` has their parents."""
-        self._follow(cache, new, links, CommitAudit(self._objects, links, root, self._well_built), [])
-
-    def _follow(
-        self, cache: Cache, new: list[Link], links: dict[str, Link], commits: CommitAudit, more: list[Auditor]
+    def extend(
+        self, cache: Cache, new: list[Link], links: dict[str, Link], root: bytes, *more: Auditor
     ) -> None:
-        decisions = Decisions(cache, self.report, self._checker, links, new, self._settled)
-        auditors = [decisions, Signatures(self.report, self._is_own), Effects(self.report), *more]
-        follow(cache, new, commits.inspect, self.report.note, auditors)
+        """Audit only `new`, on top of the events in a scratch cache. `links` has their parents."""
+        commits = CommitAudit(self.objects, links, root, self.well_built)
+        ancestry = Ancestry.before(new, links, cache.db)
+        events = EventAuditor(self.report, self.checker, ancestry, self.is_own, self.settled)
+        follow(cache, new, commits.inspect, self.report.note, [events, *more])
 
     def check_packs(self) -> None:
         """Report packs that fail their checksum. A flipped byte that harms no event is still a bad disk."""
-        for cause in broken_packs(self._objects.pack_folder):
+        for cause in broken_packs(self.objects.pack_folder):
             self.report.fail(None, cause)

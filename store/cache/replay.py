@@ -84,17 +84,9 @@ def _read_ahead(read: Callable[[Link], Reading], links: list[Link]) -> Generator
 
 def extend(cache: Cache, objects: Objects, head: str) -> bool:
     """Add the commits after the cached head. False if history does not simply continue from there."""
-    known: dict[str, tuple[int, str]] = {}
-
-    def is_known(commit: str) -> bool:
-        link = history.read_link(objects, commit)
-        query = "SELECT 1 FROM events WHERE id = ? AND git_commit = ?"
-        if cache.db.execute(query, (link.event_id, commit)).fetchone():
-            known[commit] = (link.depth, link.event_id)
-        return commit in known
-
-    links, frontier = history.walk(objects, head, is_known)
-    if cache.meta().get("head") not in frontier:
+    view = View(cache.db, 0)
+    links, known = history.walk(objects, head, lambda link: view.git_commit(link.event_id) == link.commit)
+    if cache.meta().get("head") not in known:
         return False
     _load(cache, objects, head, links, known)
     return True
@@ -109,17 +101,13 @@ def load_all(cache: Cache, objects: Objects, head: str, last_seen: str | None = 
     _load(cache, objects, head, links, {})
 
 
-def _load(
-    cache: Cache, objects: Objects, head: str, links: dict[str, Link], known: dict[str, tuple[int, str]]
-) -> None:
+def _load(cache: Cache, objects: Objects, head: str, links: dict[str, Link], known: dict[str, Link]) -> None:
     history.refuse_foreign(objects, links)
     reader = history.RecordReader(Trees(objects.read), links[head].tree)
 
     def read(link: Link) -> Reading:
         record = reader.read(link.depth, link.event_id)
-        history.check_parents(
-            record.event, [known.get(parent) or links[parent][:2] for parent in link.parents]
-        )
+        history.check_parents(record.event, [known.get(parent) or links[parent] for parent in link.parents])
         return record, ()
 
     def on_fault(fault: Fault) -> None:

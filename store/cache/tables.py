@@ -116,11 +116,8 @@ class Cache:
         event = record.event
         row = (event.id, event.depth, event.type, event.time, event.actor, event.task_id, event.outcome)
         place = git_commit, " ".join(event.parents), self._era_of(event)
-        signing = (
-            event.signer or "",
-            int(event.continues),
-            "" if record.signature is None else record.signature,
-        )
+        signature = "" if record.signature is None else record.signature
+        signing = event.signer or "", int(event.continues), signature
         person = unsalted(record.texts.get(PERSON_TEXT, b"")).decode(errors="replace")
         seq = self.db.execute(_ADD_EVENT, (*row, *place, *signing, person, event.raw)).lastrowid
         if record.texts:

@@ -218,8 +218,9 @@ class View:
         """Return an event's `at` without parsing the event, which may be a whole import."""
         return clock.stamp(self.db.execute("SELECT time FROM events WHERE id = ?", (event_id,)).fetchone()[0])
 
-    def git_commit(self, event_id: str) -> str:
-        return str(self.db.execute("SELECT git_commit FROM events WHERE id = ?", (event_id,)).fetchone()[0])
+    def git_commit(self, event_id: str | None) -> str | None:
+        row = self.db.execute("SELECT git_commit FROM events WHERE id = ?", (event_id,)).fetchone()
+        return str(row[0]) if row else None
 
     def stored_text(self, event_id: str, name: str) -> bytes | None:
         """A text with its salt; None if it was purged or withheld."""

@@ -113,17 +113,8 @@ def commit_body(event: Event, tree: bytes, parents: Sequence[str]) -> bytes:
     """Written out here, byte for byte, because every replica of every version must get the same id."""
     name = event.actor.replace("<", "").replace(">", "").strip() or "unknown"
     who = f"{name} <t2a@invalid> {int(event.time)} +0000"
-    subject = " ".join(filter(None, [event.type, event.task_id])) + (
-        f": {event.outcome}" if event.outcome else ""
-    )
-    lines = [f"tree {tree.hex()}", *(f"parent {parent}" for parent in parents)]
-    lines += [
-        f"author {who}",
-        f"committer {who}",
-        "",
-        subject,
-        "",
-        f"Event: {event.id}",
-        f"Depth: {event.depth}",
-    ]
-    return ("\n".join(lines) + "\n").encode()
+    outcome = f": {event.outcome}" if event.outcome else ""
+    subject = " ".join(filter(None, [event.type, event.task_id])) + outcome
+    parent_lines = "".join(f"parent {parent}\n" for parent in parents)
+    header = f"tree {tree.hex()}\n{parent_lines}author {who}\ncommitter {who}\n"
+    return f"{header}\n{subject}\n\nEvent: {event.id}\nDepth: {event.depth}\n".encode()

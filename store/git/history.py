@@ -51,23 +51,24 @@ def event_added_by(commit_body: bytes) -> str | None:
 
 
 def walk(
-    objects: Objects, head: str, is_known: Callable[[str], bool] | None = None
-) -> tuple[dict[str, Link], set[str]]:
+    objects: Objects, head: str, is_known: Callable[[Link], bool] | None = None
+) -> tuple[dict[str, Link], dict[str, Link]]:
     """Return the commits behind `head` that are not known, and the known ones at which the walk stopped."""
     links: dict[str, Link] = {}
-    frontier: set[str] = set()
+    frontier: dict[str, Link] = {}
     pending = [head]
     while pending:
         commit = pending.pop()
         if commit in links or commit in frontier:
             continue
-        if is_known and is_known(commit):
-            frontier.add(commit)
+        try:
+            link = read_link(objects, commit)
+        except MissingObject:
+            raise MissingObject(commit, _event_of_lost(objects, commit, links.values())) from None
+        if is_known and is_known(link):
+            frontier[commit] = link
         else:
-            try:
-                links[commit] = link = read_link(objects, commit)
-            except MissingObject:
-                raise MissingObject(commit, _event_of_lost(objects, commit, links.values())) from None
+            links[commit] = link
             pending += link.parents
     return links, frontier
 
@@ -96,11 +97,11 @@ def refuse_foreign(objects: Objects, links: dict[str, Link]) -> None:
         raise Damage(f"commit {earliest.commit[:12]} was made by another tool", remedy=remedy)
 
 
-def check_parents(event: Event, parents: list[tuple[int, str]]) -> None:
+def check_parents(event: Event, parents: list[Link]) -> None:
     """Hold an event against the depth and event id of each of its commit's parents."""
-    if [event_id for _, event_id in parents] != event.parents:
+    if [parent.event_id for parent in parents] != event.parents:
         raise Damage("its commit's parents are not those that it names", event.id)
-    if event.depth != 1 + max((depth for depth, _ in parents), default=-1):
+    if event.depth != 1 + max((parent.depth for parent in parents), default=-1):
         raise Damage("its depth does not follow from its parents", event.id)
 
 

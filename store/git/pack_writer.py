@@ -178,7 +178,7 @@ def _release(git_dir: Path, keep: Path) -> None:
     commit = refs.commit_kept_for(keep.read_bytes())
     if commit is None:
         return
-    refs.clear_abandoned_lock(git_dir, [commit] if commit else [])
+    refs.clear_abandoned_lock(git_dir, commit)
     # A complete pack stays even if no ref reached it: while it was kept, `git gc` may have dropped
     # other copies of the objects in it.
     if not keep.with_suffix(".idx").exists():

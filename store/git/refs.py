@@ -7,7 +7,6 @@ import errno
 import os
 import re
 import time
-from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -187,14 +186,12 @@ def _take_lock(git_dir: Path, draft: str) -> str:
             os.unlink(draft)
 
 
-def clear_abandoned_lock(git_dir: Path, abandoned: Collection[str]) -> None:
-    """Remove a ref lock that names a commit which a dead writer of ours was about to publish."""
+def clear_abandoned_lock(git_dir: Path, commit: str) -> None:
+    """Remove a ref lock that names the commit which a dead writer of ours was about to publish."""
     lock = git_dir / f"{BRANCH}.lock"
-    try:
-        if lock.read_bytes().strip().decode("ascii", "replace") in abandoned:
+    with suppress(FileNotFoundError):
+        if commit and lock.read_bytes().strip().decode("ascii", "replace") == commit:
             disk.remove(lock)
-    except FileNotFoundError:
-        pass
 
 
 def _outwait(lock: Path) -> None:

@@ -104,7 +104,4 @@ def _raise_shield(git_dir: Path) -> None:
 
 
 def _read(path: Path) -> bytes:
-    try:
-        return path.read_bytes().replace(b"\r\n", b"\n")
-    except OSError:
-        return b""
+    return disk.read_or_empty(path).replace(b"\r\n", b"\n")

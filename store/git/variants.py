@@ -7,6 +7,7 @@ from pathlib import Path
 from shlex import quote
 from typing import NamedTuple
 
+from t2a.store import disk
 from t2a.store.errors import StoreError
 
 
@@ -26,7 +27,7 @@ def refuse_variant(git_dir: Path) -> None:
 
 
 def variant_of(git_dir: Path) -> Variant | None:
-    git, config = f"git --git-dir {quote(str(git_dir))}", _text(git_dir / "config")
+    git, config = f"git --git-dir {quote(str(git_dir))}", os.fsdecode(disk.read_or_empty(git_dir / "config"))
     if re.search(r"(?im)^\s*objectformat\s*=\s*sha256", config):
         return Variant("is a SHA-256 repository", f"To convert it to SHA-1, run `{_to_sha1(git_dir, git)}`.")
     if re.search(r"(?im)^\s*refstorage\s*=\s*reftable", config):
@@ -45,8 +46,9 @@ def variant_of(git_dir: Path) -> Variant | None:
             True,
         )
     alternates = git_dir / "objects" / "info" / "alternates"
+    lenders = os.fsdecode(disk.read_or_empty(alternates)).splitlines()
     # Where the lender is gone, so are the objects, and that is damage.
-    if any(line and os.path.isdir(git_dir / "objects" / line) for line in _text(alternates).splitlines()):
+    if any(lender and os.path.isdir(git_dir / "objects" / lender) for lender in lenders):
         remedy = f"To copy them in, run `{git} repack -a -d -k && rm {quote(str(alternates))}`."
         return Variant("borrows objects through alternates", remedy, True)
     if any(map(_is_version_1, git_dir.glob("objects/pack/*.idx"))):
@@ -70,13 +72,6 @@ def _is_version_1(index: Path) -> bool:
         fan_out = file.read(1024)
         return os.fstat(file.fileno()).st_size == 1024 + 24 * int.from_bytes(fan_out[1020:]) + 40
     return False
-
-
-def _text(path: Path) -> str:
-    try:
-        return os.fsdecode(path.read_bytes())
-    except OSError:
-        return ""
 
 
 def has_sound_skeleton(git_dir: Path) -> bool:

@@ -40,9 +40,7 @@ def back_up(ledger: Ledger, path: Path) -> Backup:
     if target.exists() and not (target.is_file() and (not target.stat().st_size or is_bundle(target))):
         raise InputError(f"{path} exists and is not a backup, so it was left alone. Name a new file.")
     while True:
-        head, purged = ledger.read(
-            lambda v: (v.git_commit(e) if (e := v.head_id()) else None, purged_texts(v))
-        )
+        head, purged = ledger.read(lambda view: (view.git_commit(view.head_id()), purged_texts(view)))
         if head is None:
             raise InputError(f"{ledger.home.path} has no events to back up. Check --home and T2A_HOME.")
         is_purging = ledger.home.purge_marker.exists()

@@ -78,7 +78,7 @@ class Pool:
         return [event for event in self.in_order(event_ids) if event.type == "purge" and counts(event)]
 
     def purged(self, event_ids: Iterable[str]) -> set[TextName]:
-        return {text for purge in self.purges(event_ids) for text in admission.purged_texts(purge)}
+        return texts_of(self.purges(event_ids))
 
     def gaps_in(self, event_ids: set[str]) -> dict[str, str]:
         """Say which of these events cannot be read, and why. An absent text is for an audit to judge."""
@@ -103,3 +103,7 @@ class Pool:
 
     def holds(self, text: TextName) -> bool:
         return text[0] in self.events and self.events[text[0]].texts.get(text[1]) in self.files
+
+
+def texts_of(purges: Iterable[Event]) -> set[TextName]:
+    return {text for purge in purges for text in admission.purged_texts(purge)}

@@ -19,7 +19,6 @@ from t2a.store.cache.roster import ancestry
 from t2a.store.cache.tables import Cache, empty_cache
 from t2a.store.cache.view import View
 from t2a.store.errors import MissingText
-from t2a.store.format.admission import purged_texts
 from t2a.store.format.event import Event, StoredEvent
 from t2a.store.format.roots import JOINED, has_unjoined_root
 from t2a.store.git import history, refs
@@ -30,7 +29,7 @@ from t2a.store.git.rewrite import rewrite
 from t2a.store.ledger import erasure
 from t2a.store.ledger.ledger import Ledger
 from t2a.store.ledger.transaction import Transaction, new_merge
-from t2a.store.recovery.pool import Pool
+from t2a.store.recovery.pool import Pool, texts_of
 
 Faults = dict[str, str]
 """What is wrong with each of some events."""
@@ -102,17 +101,16 @@ class Rebuild:
             added, erased = transaction.sealed(), erasure.purged_texts(transaction)
         self.records = [without_texts(record, erased) for record in self.records] + added
 
-    def write_to(self, git_dir: Path) -> str:
+    def write_to(self, objects: Objects) -> str:
         """Make the new history a repository's branch, and return its head."""
-        with closing(Objects(git_dir)) as objects:
-            return publish(objects, self.records, {}, refs.ANYWHERE).head.commit
+        return publish(objects, self.records, {}, refs.ANYWHERE).head.commit
 
     def install(self, *, drops_old_objects: bool) -> None:
         """Make the new history the home's. Needs the writer lock."""
         self._ledger.close()
-        head = self.write_to(self._ledger.home.git_dir)
-        if drops_old_objects:
-            with closing(Objects(self._ledger.home.git_dir)) as objects:
+        with closing(Objects(self._ledger.home.git_dir)) as objects:
+            head = self.write_to(objects)
+            if drops_old_objects:
                 rewrite(objects, head, ())
         self._ledger.rebuild(accept_rollback=True)
 
@@ -195,10 +193,6 @@ class Rebuild:
         absent -= texts_of([purge for purge in self.purges if purge.id in self.kept])
         dropped = self._plan.wanted - self.kept.keys()
         return [purge for purge in self.purges if purge.id in dropped or absent & texts_of([purge])]
-
-
-def texts_of(purges: Sequence[Event]) -> set[TextName]:
-    return {text for purge in purges for text in purged_texts(purge)}
 
 
 def _heads(events: Mapping[str, Event]) -> list[tuple[int, str]]:

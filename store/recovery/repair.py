@@ -88,7 +88,8 @@ def repair(
         stranded = [event for event in rebuild.left_out if event.id not in missing]
         if source and takes_all and not source.head:
             missing["backup"] = "the file is cut short or damaged, and its last commit is gone"
-        if own.commit and own.commit not in pool.event_of and not _is_readable(home.git_dir, own.commit):
+        is_unexplained = own.commit not in pool.event_of
+        if own.commit and is_unexplained and not ledger.objects.contains(bytes.fromhex(own.commit)):
             missing[own.commit] = "the branch named this Git commit, which is gone with any later events"
         if not kept or (own.is_sound and not kept >= current):
             raise _nothing_to_build_on(home.path, missing, source)
@@ -183,11 +184,6 @@ def _require_pinned_roster(home: Home, source: LedgerCopy, rebuild: Rebuild) -> 
             f"The project pins the roster {pinned[:12]}, but {source.name} lacks it. Nothing was changed. "
             "Name the team's remote or a later backup. To read this one, name a new home with --home."
         )
-
-
-def _is_readable(git_dir: Path, commit: str) -> bool:
-    with closing(Objects(git_dir)) as objects:
-        return objects.contains(bytes.fromhex(commit))
 
 
 def _nothing_to_build_on(home: Path, missing: dict[str, str], source: LedgerCopy | None) -> StoreError:

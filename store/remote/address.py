@@ -2,6 +2,7 @@
 
 import os
 import re
+from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
@@ -42,6 +43,12 @@ class Address(NamedTuple):
     @property
     def ref_name(self) -> str:
         return self.ref.removeprefix("refs/heads/")
+
+    @property
+    def key(self) -> str:
+        """Name the repository and its ref in a form that suits a file's name."""
+        place = str(self) if self.ref == BRANCH else f"{self} {self.ref}"
+        return sha256(place.encode(errors="replace")).hexdigest()[:16]
 
     @property
     def destination(self) -> str:

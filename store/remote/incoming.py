@@ -1,13 +1,13 @@
 """Compare a remote's history with ours, and verify what is new in it, without touching the home."""
 
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import NamedTuple
 
 from t2a.store.audit.auditors import Checker
 from t2a.store.audit.checkpoint import Checkpoint
-from t2a.store.audit.known import Known, beyond, commits_of, event_of, known_in
+from t2a.store.audit.known import Known, beyond, commits_of, known_in
 from t2a.store.audit.report import AuditReport, Problem
 from t2a.store.audit.verify import Audit
 from t2a.store.cache.file import connect, scratch
@@ -59,8 +59,10 @@ class Incoming(NamedTuple):
 
     objects: Objects
     head: Link
-    new: list[Link]
-    """The events that we lack."""
+    links: dict[str, Link]
+    """By commit: at least the new ones and their parents."""
+    new: dict[str, Link]
+    """The commit of each event that we lack."""
     shared: set[str]
     """Events that both sides have. The others that both have are their ancestors."""
     ahead: set[str]
@@ -80,9 +82,12 @@ class Incoming(NamedTuple):
     @property
     def purges(self) -> list[Event]:
         """List the remote's purges that are new to us."""
-        purges = list(self.view.events(types=["purge"], oldest_first=True))
-        new = {link.event_id for link in self.new} if purges else ()
-        return [purge for purge in purges if purge.id in new]
+        return [p for p in self.view.events(types=["purge"], oldest_first=True) if p.id in self.new]
+
+    @property
+    def roster(self) -> str | None:
+        """Return the root of the remote's roster."""
+        return next(iter(self.view.roots_before([self.head.event_id])), None)
 
 
 class Inspector(NamedTuple):
@@ -116,53 +121,42 @@ class Inspector(NamedTuple):
     def _inspect(self, stack: ExitStack, objects: Objects, head: str) -> Incoming:
         def compare(view: View) -> tuple[Known, dict[str, Link], dict[str, Link], set[str], set[str]]:
             known = known_in(view)
-            is_ours = (lambda commit: bool(event_of(view, objects, commit))) if known.head else None
-            links, frontier = history.walk(objects, head, is_ours)
-            reach = links | {commit: history.read_link(objects, commit) for commit in frontier}
+            links, ours = history.walk(objects, head, lambda k: view.git_commit(k.event_id) == k.commit)
+            reach = links | ours
             shared = set(commits_of(view, [link.event_id for link in reach.values()] if known.head else []))
             self._refuse_strangers(reach, is_apart=bool(known.head and not shared))
             ahead = beyond(view, shared)
-            require_identity(
-                self.address,
-                lambda root: (
-                    root not in ahead
-                    if view.event(root)
-                    else any(link.event_id == root for link in links.values())
-                ),
-            )
+            walked = {link.event_id for link in links.values()}
+            require_identity(self.address, lambda id_: id_ not in ahead if view.event(id_) else id_ in walked)
             return known, links, reach, shared, ahead
 
         known, links, reach, shared, ahead = self.ledger.read(compare)
-        new = [link for link in links.values() if link.event_id not in shared]
+        new = {link.event_id: link for link in links.values() if link.event_id not in shared}
         # A purge gives the same events other commits.
         is_routine = bool(shared) and len(new) == len(links) and ahead.isdisjoint(p.id for p in known.purges)
         db = None
-        if is_routine and not self._has_purge(objects, new):
+        if is_routine and not self._has_purge(objects, new.values()):
             db = (len(new) <= _UNDER_LOCK and self._own_cache(stack, known)) or self._copy(stack, known)
         holds_ours, held = bool(db) or not known.head, set[str]()
         if db is None:
             links = reach = history.walk(objects, head)[0] if shared else links
-            held = {link.event_id for link in links.values()}.difference(link.event_id for link in new)
+            held = {link.event_id for link in links.values()} - new.keys()
             db = stack.enter_context(empty_cache(self.ledger.projections)).db
         cache = Cache(db, self.ledger.projections)
         checked, has_same_commits = _covered_by(self.checkpoint, links)
         on_trust = checked - shared
-        audit = Audit(
-            objects,
-            self.ledger.projections,
-            self.checker,
-            settled=on_trust | held,
-            well_built=on_trust if has_same_commits else (),
-        )
+        settled = on_trust | held
+        well_built = on_trust if has_same_commits else ()
+        audit = Audit(objects, self.ledger.projections, self.checker, settled=settled, well_built=well_built)
         audit.extend(cache, list(links.values()), reach, reach[head].tree)
         if (lost := audit.report.lost_object()) and isinstance(objects, FetchedObjects):
             raise causes.damaged(self.address, f"  {lost}")
         if audit.report.problems:
             raise self._tampered(audit.report.problems)
-        on_top_of = known if holds_ours else None
-        return Incoming(objects, reach[head], new, shared, ahead, cache, on_top_of, audit.report, on_trust)
+        base = known if holds_ours else None
+        return Incoming(objects, reach[head], reach, new, shared, ahead, cache, base, audit.report, on_trust)
 
-    def _has_purge(self, objects: Objects, new: list[Link]) -> bool:
+    def _has_purge(self, objects: Objects, new: Iterable[Link]) -> bool:
         """Look for a purge by the commits' subjects, which the audit then holds against their events."""
         return any(b"\n\npurge " in objects.read(bytes.fromhex(link.commit)) for link in new)
 

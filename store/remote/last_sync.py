@@ -1,4 +1,4 @@
-"""When a home last synced, where it stood before events arrived, and what a person has yet to hear."""
+"""When a home last synced, where it and each remote stood, and what a person has yet to hear."""
 
 import json
 from collections.abc import Sequence
@@ -40,6 +40,16 @@ def read(home: Home) -> LastSync:
 def update(home: Home, **fields: Any) -> None:
     with suppress(OSError):  # The sync itself is not affected.
         disk.replace_file(home.cache / "last-sync", json.dumps(read(home)._replace(**fields)).encode())
+
+
+def seen_at(home: Home, remote_key: str) -> str:
+    """Return the last event seen at a remote, by which a remote that was rolled back shows."""
+    return disk.read_or_empty(home.cache / f"remote-{remote_key}").decode(errors="replace").strip()
+
+
+def record_seen(home: Home, remote_key: str, event_id: str) -> None:
+    with suppress(OSError):  # It only serves a warning.
+        disk.replace_file(home.cache / f"remote-{remote_key}", f"{event_id}\n".encode())
 
 
 def messages(home: Home) -> Messages:

@@ -65,11 +65,10 @@ class OwnAudit:
                 unsound = beyond(view, [event_of(view, objects, self._commit) or ""]).union(outgoing)
                 due = commits_of(view, unsound - self.passed - beyond(view, [known.head or ""]))
                 # The quick audit leans on the cache, so only the whole one may accuse the ledger.
-                is_part = len(due) < view.count()
-                projections = self._ledger.projections
-                return due, not due or bool(
-                    is_part and audit_in_place(view, objects, projections, self._checker, due.values())
-                )
+                if due and len(due) >= view.count():
+                    return due, False
+                found = audit_in_place(view, objects, self._ledger.projections, self._checker, due.values())
+                return due, found is not None
 
             audit = Audit(objects, self._ledger.projections, self._checker, is_own=True)
             try:
@@ -89,9 +88,7 @@ class OwnAudit:
 
     def _raise_if_purged(self, known: Known) -> None:
         """Raise HeadMoved if a purge beside this sync took the old objects away, which is no damage."""
-        if known.head and self._ledger.read(lambda view: commits_of(view, [known.head or ""])) != {
-            known.head: known.commit
-        }:
+        if known.head and self._ledger.read(lambda view: view.git_commit(known.head)) != known.commit:
             raise HeadMoved
 
     def _refusal(self, problems: list[Problem]) -> T2AError:

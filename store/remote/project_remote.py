@@ -80,11 +80,8 @@ def shared_address(home: Home) -> tuple[SharedProject, Agreement, Address] | Non
     project = project_sharing(home)
     if not (project and (agreement := agreement_for(project))):
         return None
-    return (
-        project,
-        agreement,
-        address_in(project, agreement.remote, agreement.share.ref, agreement.share.ledger),
-    )
+    address = address_in(project, agreement.remote, agreement.share.ref, agreement.share.ledger)
+    return project, agreement, address
 
 
 def chosen_address(home: Home, given: str) -> Address:

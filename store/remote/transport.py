@@ -107,12 +107,10 @@ class GitRemote:
 
     def branches(self) -> dict[str, str]:
         """List the commit of each branch, by its full name; of a project's remote, only the ledger's ref."""
-        which = (
-            ("--", self._target, self._address.ref)
-            if self._address.named
-            else ("--heads", "--", self._target)
-        )
-        listing = self._reach("ls-remote", *which).out
+        if self._address.named:
+            listing = self._reach("ls-remote", "--", self._target, self._address.ref).out
+        else:
+            listing = self._reach("ls-remote", "--heads", "--", self._target).out
         heads = {ref: commit for commit, _, ref in (line.partition("\t") for line in listing.splitlines())}
         if any(len(commit) == 64 for commit in heads.values()):
             raise causes.other_hash(self._address)
@@ -149,15 +147,8 @@ class GitRemote:
         """Move the branch to a commit of the ledger if it is still at `old`. Raises PushRefused."""
         borrow_objects(self._git_dir, self._ledger_dir)  # This very sync may have made the ledger.
         lease = f"--force-with-lease={self._address.ref}:{old or ''}"
-        ran = self._git(
-            "push",
-            "--quiet",
-            lease,
-            *self._receiver_of(new),
-            "--",
-            self._target,
-            f"{new}:{self._address.ref}",
-        )
+        refspec = f"{new}:{self._address.ref}"
+        ran = self._git("push", "--quiet", lease, *self._receiver_of(new), "--", self._target, refspec)
         if not ran.ok:
             raise PushRefused(self._said(ran))
 
@@ -218,8 +209,9 @@ class FolderRemote:
             with closing(Objects(self._ledger_dir)) as ours, closing(Objects(self._git_dir)) as theirs:
                 held = history.walk(theirs, old)[0] if old else {}
                 # A repair may only take the branch back, to a commit that is there already.
-                links, frontier = history.walk(ours, new, lambda commit: commit in held and commit != new)
-                parents = {held[commit].event_id: held[commit].tip for commit in frontier}
+                there = held.keys() - {new}
+                links, joints = history.walk(ours, new, lambda link: link.commit in there)
+                parents = {link.event_id: link.tip for link in joints.values()}
                 publish(theirs, history.records_of(ours, links[new].tree, links.values()), parents, old)
         except Damage as damage:
             raise causes.damaged(self._address, f"  {damage.cause}") from None

@@ -33,7 +33,7 @@ def unite(ledger: Ledger, incoming: Incoming, purge_ids: set[str], actor: str, *
         known = known_in(view)
         if {purge.id for purge in known.purges} != purge_ids or any(view.stored_text(*t) for t in arriving):
             return None  # A read would take HeadMoved as a reason to try again.
-        ours = commits_of(view, [known.head or "", *incoming.shared, *(k.event_id for k in incoming.new)])
+        ours = commits_of(view, [known.head or "", *incoming.shared, *incoming.new])
         return _Footing(known.head, ours, purged_texts(view), bool(view.roster))
 
     with ledger.exclusive():
@@ -50,7 +50,7 @@ def unite(ledger: Ledger, incoming: Incoming, purge_ids: set[str], actor: str, *
             raise HeadMoved
         if footing.head and not (incoming.shared or joins):  # A first write here began a ledger of its own.
             raise HeadMoved
-        new = [link for link in incoming.new if link.event_id not in footing.commits]
+        new = [link for link in incoming.new.values() if link.event_id not in footing.commits]
         if not new:
             return False
         theirs, tip, merge = _publish(ledger, incoming, new, footing, actor)
@@ -86,12 +86,7 @@ def _publish(
     if not footing.head and isinstance(fetched, FetchedObjects) and (pack := fetched.exact_pack()):
         adopt(objects, pack, theirs.commit)
         return theirs.tip, theirs.tip, None
-    event_of = {link.commit: link.event_id for link in incoming.new}
-    parents = {
-        event_of.get(commit) or history.read_link(incoming.objects, commit).event_id
-        for link in new
-        for commit in link.parents
-    }
+    parents = {incoming.links[commit].event_id for link in new for commit in link.parents}
     joints = (parents | {footing.head}) & footing.commits.keys()
     links = {
         event_id: history.read_link(objects, footing.commits[event_id]) for event_id in joints if event_id
@@ -99,7 +94,7 @@ def _publish(
     ours, merge = links.get(footing.head or ""), None
     if ours and ours.event_id not in parents:
         is_apart = not incoming.shared and len(new) == len(incoming.new)
-        has_roster = {footing.has_roster, bool(incoming.view.roots_before([theirs.event_id]))}
+        has_roster = {footing.has_roster, bool(incoming.roster)}
         merge = new_merge(
             [ours[:2], theirs[:2]],
             actor,
@@ -110,9 +105,8 @@ def _publish(
         )
     records = history.records_of(incoming.objects, theirs.tree, new, footing.purged)
     tips = {event_id: link.tip for event_id, link in links.items()}
-    published = publish(
-        objects, chain(records, [merge] if merge else []), tips, ours.commit if ours else None
-    )
+    old_head = ours.commit if ours else None
+    published = publish(objects, chain(records, [merge] if merge else []), tips, old_head)
     return published.tips[theirs.event_id], published.head, merge
 
 
