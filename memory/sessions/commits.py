@@ -4,15 +4,19 @@ Git's reflog tells which commits were made in a checkout, rather than pulled int
 Nothing is written to the project.
 """
 
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
 
 from t2a.memory.evidence.files import digest
 from t2a.memory.evidence.git import GitFailed, fields_of, run_git
 from t2a.store.format.event import Json
+from t2a.store.home import own_git_dir
 
 _REFLOG_ENTRIES = 1000
 _LINES_KEPT = 4
@@ -86,6 +90,16 @@ def reflog(top: str, most: int) -> list[str]:
 
 def latest_move(top: str) -> str:
     """Digest the reflog's newest line, by which `made_since` tells later commits from earlier ones."""
+    try:
+        log = os.stat(own_git_dir(Path(top)) / "logs" / "HEAD")
+    except OSError:  # Git keeps it in a reftable, or keeps none.
+        return _latest_move(top, object())
+    return _latest_move(top, (log.st_size, log.st_mtime_ns))
+
+
+@lru_cache(maxsize=8)
+def _latest_move(top: str, state_of_reflog: object) -> str:
+    """Ask Git once for each state of the reflog. A server would otherwise ask at every call."""
     return digest("".join(reflog(top, 1)))
 
 

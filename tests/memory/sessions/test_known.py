@@ -6,6 +6,7 @@ import pytest
 
 from support.commands import at_terminal, t2a, t2a_memory
 from support.hooks import Session
+from t2a.memory.sessions import commits
 from t2a.memory.sessions.journal import Journal
 
 
@@ -232,3 +233,13 @@ def test_usage_counts_sessions_and_not_showings(deploys, set_day):
     assert counts == {"recalled": [(wait, 2)], "corrected": [(deploys, 2)]}
     assert [row["memory_id"] for row in found["never_shown"]] == [unseen]
     assert "1 session left receipts since 2026-01-03" in t2a_memory("usage", "--since", "1d", code=0).out
+
+
+def test_a_server_asks_git_for_the_reflog_only_after_it_has_moved(monkeypatch):
+    asked, reflog = [], commits.reflog
+    monkeypatch.setattr(commits, "reflog", lambda *given: asked.append(1) or reflog(*given))
+    top = str(Path.cwd())
+    first, again = commits.latest_move(top), commits.latest_move(top)
+    commit("Wait longer", retry="WAIT = 60\n")
+    assert first == again != commits.latest_move(top)
+    assert len(asked) == 2
