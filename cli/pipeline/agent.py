@@ -6,7 +6,6 @@ from pathlib import Path
 import click
 
 from t2a.agents.command import config, grants
-from t2a.agents.command.answer_capsule import answer_capsule
 from t2a.cli.answering import finish_answer
 from t2a.cli.options import Call, command, command_group, task_dir_argument
 from t2a.cli.output import finish, finish_with, say, say_file, warn
@@ -77,4 +76,6 @@ def answer(call: Call, task_dir: Path, no_commit: bool) -> None:
     An answer to `ask` or `remember` is committed; one to another tool is left in output.json for that tool.
     The launch waits for approval (exit 3) unless it was set --unattended. Run this again once approved.
     """
+    from t2a.agents.command.answer_capsule import answer_capsule
+
     finish_answer(call, answer_capsule(call.workflow(task_dir), task_dir, commit=not no_commit), task_dir)

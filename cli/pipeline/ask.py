@@ -1,17 +1,20 @@
 """`t2a ask` and `t2a run`: one request, or a graph of them."""
 
+from __future__ import annotations
+
 import os
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from t2a.agents.ask.report import missing_scopes
-from t2a.agents.graph.run import GraphResult, NodeReport
-from t2a.agents.pipeline import Pipeline
 from t2a.cli import output
 from t2a.cli.answering import finish_answer
 from t2a.cli.options import TEXT, Call, command, inline_option, text_or_stdin
 from t2a.cli.output import finish, plural, say, warn
+
+if TYPE_CHECKING:
+    from t2a.agents.graph.run import GraphResult, NodeReport
+    from t2a.agents.pipeline import Pipeline
 
 _COLOURS = {"committed": "green", "rejected": "red", "failed": "red"}
 workspace_option = click.option(
@@ -39,6 +42,8 @@ def ask(call: Call, request: str, scopes: tuple[str, ...], workspace: str | None
     Any specialist but `host` answers at once, and the verdict is printed. Small talk gets a reply. A request
     with no goal or scope gets a question, and exits 2.
     """
+    from t2a.agents.ask.report import missing_scopes
+
     result = _open_pipeline(call, workspace).submit(
         text_or_stdin(request),
         scopes,
@@ -131,6 +136,8 @@ def _say_result(result: GraphResult) -> None:
 
 def _open_pipeline(call: Call, workspace: str | None) -> Pipeline:
     """Open the pipeline, with the specialists that other packages have installed."""
+    from t2a.agents.pipeline import Pipeline
+
     pipeline = Pipeline(call.workflow(), workspace=workspace)
     for warning in pipeline.registry.load_entry_points():
         warn(warning)

@@ -13,8 +13,6 @@ from t2a.capsule.protocol.verdict import Verdict
 from t2a.capsule.workflow.policy import policy_at
 from t2a.cli.options import Call, command, name_of, read_text
 from t2a.cli.output import indented, say, say_json, say_verdict, say_violations, warn
-from t2a.constraints.gate import run
-from t2a.constraints.gate.plugins import PluginError, load_plugins
 from t2a.constraints.model.violation import Violation
 from t2a.store.errors import InputError
 
@@ -65,6 +63,9 @@ def check(call: Call, file: str, workspace: Path | None) -> None:
 
 def installed_checks() -> tuple[str, ...]:
     """Load other packages' checks, and list the ids of all of the gate's."""
+    from t2a.constraints.gate import run
+    from t2a.constraints.gate.plugins import PluginError, load_plugins
+
     try:
         load_plugins()
     except PluginError as error:
@@ -73,6 +74,8 @@ def installed_checks() -> tuple[str, ...]:
 
 
 def _judge(case: dict[str, Any], disabled: tuple[str, ...], workspace: Path | None) -> list[Violation]:
+    from t2a.constraints.gate import run
+
     task, proposal, facts = case.get("task"), case.get("proposal"), None
     if workspace:
         from t2a.agents.ask.observe import facts_of, read_files

@@ -2,6 +2,7 @@ import os
 import re
 import shlex
 import subprocess
+import sys
 
 import click
 import pytest
@@ -61,3 +62,15 @@ def test_bash_completes_commands_options_and_values(typed, offered):
     """
     environment = {**os.environ, "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
     assert subprocess.check_output(["bash", "-c", script], env=environment, text=True).strip() == offered
+
+
+@pytest.mark.parametrize("program", ["t2a", "t2a_memory"])
+def test_listing_the_commands_loads_no_library_of_schemas(program):
+    script = f"""
+import sys
+from t2a.cli.main import {program}
+{program}(["--help"], standalone_mode=False)
+sys.exit(sorted({{"pydantic", "jsonschema"}} & set(sys.modules)) or None)
+"""
+    ran = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (ran.returncode, ran.stderr) == (0, "")
