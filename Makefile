@@ -16,7 +16,7 @@ LINKED := $(VENV)/linked-$(FILES)
 PYTEST := $(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
 # Together these would take `make test` past five minutes on a slow machine.
 SLOW := tests/test_docs.py tests/examples tests/store/ledger/test_kills.py tests/store/ledger/test_concurrency.py \
-	tests/store/format/test_releases.py tests/trust/test_door.py tests/trust/test_revoking.py \
+	tests/store/format/test_releases.py tests/trust/test_refusals.py tests/trust/test_revoking.py \
 	tests/web/test_browser.py tests/agents/graph/test_run.py \
 	tests/agents/command/test_grants.py tests/memory/search/test_recall.py
 

@@ -37,7 +37,7 @@ from t2a.store.remote.incoming import (
 from t2a.store.remote.outgoing import OwnAudit
 from t2a.store.remote.transport import FolderRemote, GitRemote, PushRefused, adopt_default_branch, open_remote
 from t2a.store.remote.union import unite
-from t2a.sync.door import (
+from t2a.sync.refusals import (
     DefersToRemote,
     RosterCheck,
     refuse_outside_purges,

@@ -10,7 +10,8 @@ from t2a.memory.model.globs import matches
 if TYPE_CHECKING:
     from t2a.constraints.shell.patterns import CommandLine, Pattern
 
-BLOCK, REMIND = "block", "remind"
+BLOCK = "block"
+"""The effect of a rule that stops every matching call. With "remind", it stops only a session's first."""
 
 
 class FileEdit(NamedTuple):

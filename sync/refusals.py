@@ -1,4 +1,4 @@
-"""Which roster and which changes may pass between a home and a remote, whose signatures are verified."""
+"""The reasons to refuse a sync whose signatures are sound: the wrong roster, or a change nobody approved."""
 
 from collections.abc import Collection, Iterable
 from functools import cache
