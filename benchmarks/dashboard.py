@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
+from urllib.parse import parse_qs, urlencode, urlsplit
+from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_opener
 
 from corpus import Corpus
 from ledgers import Ledgers
@@ -51,6 +52,13 @@ class Browser:
     def load(self, path: str) -> bytes:
         """Fetch a page. An error status raises."""
         return self._opener.open(self._origin + path).read()
+
+    def send(self, path: str, fields: dict[str, str]) -> str:
+        """Send a form, fetch the page that it leads to, and return the id of the task that it reports."""
+        form = Request(self._origin + path, urlencode(fields).encode(), {"Origin": self._origin})
+        with self._opener.open(form) as reply:
+            reply.read()
+            return parse_qs(urlsplit(reply.url).query)["done"][0]
 
 
 @contextmanager

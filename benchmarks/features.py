@@ -87,6 +87,20 @@ def page(path: str) -> Feature:
     return Feature("Page", path, prepare)
 
 
+def form(path: str, **fields: str) -> Feature:
+    """Describe a dashboard form that commits, with the load of the memory list that follows it."""
+
+    def send(place: Workplace, address: str, filled: dict[str, str]) -> None:
+        task_id = place.browser.send(address, {**filled, "back": "/memory"})
+        assert place.workflow.read(lambda view: view.commit_of(task_id)), task_id
+
+    def prepare(place: Workplace) -> Work:
+        filled = {name: value.format_map(place) for name, value in fields.items()}
+        return partial(send, place, path.format_map(place), filled)
+
+    return Feature("Form", f"{path} {fields.get('action', '')}".strip(), prepare)
+
+
 def _run_at_a_terminal(typed: str, *words: object) -> None:
     keyboard, terminal = os.openpty()
     with open(keyboard, "wb", buffering=0) as keys, open(terminal, "rb"):
@@ -118,6 +132,12 @@ def _project_one_more(place: Workplace) -> Work:
 def _commit_a_proposal(place: Workplace) -> Work:
     proposal = place.proposal
     return partial(place.pipeline.commit, proposal["task_id"], proposal)
+
+
+def _approve_in_the_dashboard(place: Workplace) -> Work:
+    task_id = place.waiting
+    (proposal,) = place.workflow.read(lambda view: list(view.events(task_id=task_id, types=["proposal"])))
+    return form(f"/approvals/{task_id}", decision="approve", proposal=proposal.id).prepare(place)
 
 
 def _capture(place: Workplace) -> dict[str, Any]:
@@ -309,6 +329,11 @@ FEATURES = [
     page("/ask?task={checked}"),
     page("/settings"),
     page("/agent"),
+    form("/memory/{added}", action="edit", statement="{statement}"),
+    form("/memory/{added}", action="pin"),
+    form("/memory/{added}", action="forget"),
+    form("/undo", task="{task}"),
+    Feature("Form", "/approvals/{waiting}", _approve_in_the_dashboard),
     # These come last, since the sessions that they leave open would slow the rest.
     hook("start", "Stored memory", source="startup"),
     hook("subagent", "Stored memory", agent_id="helper"),
