@@ -86,8 +86,7 @@ def test_a_write_is_whole_or_absent_whichever_call_fails(tmp_path, monkeypatch, 
             n for n in leftovers if not re.fullmatch(r"HEAD|config|main|pack-\w{40}\.(pack|idx)", n)
         ] == []
     assert 10 < nth < 99
-    # Only the sync of a folder can fail after a first write, and Windows makes that with another call.
-    assert outcomes == ({False} if (sys.platform, scenario) == ("win32", "first") else {True, False})
+    assert outcomes == {True, False}
     assert len(packs_of(home)) == (3 if scenario == "ordinary" else 1)
 
 
